@@ -1,0 +1,59 @@
+//! `#[derive(Component)]`.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::ext::IdentExt;
+use syn::{DeriveInput, LitStr, parse_quote};
+
+pub(crate) fn derive(mut input: DeriveInput) -> syn::Result<TokenStream> {
+    let (mut sparse, mut tracked) = (false, false);
+    // A generic type keeps the trait's default name, which includes its arguments.
+    let is_plain = input.generics.params.is_empty();
+    let mut name = is_plain.then(|| input.ident.unraw().to_string());
+    for attribute in input
+        .attrs
+        .iter()
+        .filter(|a| a.path().is_ident("component"))
+    {
+        attribute.parse_nested_meta(|option| {
+            if option.path.is_ident("sparse") {
+                sparse = true;
+            } else if option.path.is_ident("tracked") {
+                tracked = true;
+            } else if option.path.is_ident("name") {
+                let given = option.value()?.parse::<LitStr>()?.value();
+                if given.is_empty() {
+                    return Err(option.error("a component's name cannot be empty"));
+                }
+                name = Some(given);
+            } else {
+                return Err(option.error("expected `sparse`, `tracked` or `name = \"...\"`"));
+            }
+            Ok(())
+        })?;
+    }
+    if !is_plain {
+        let bound = parse_quote!(Self: ::core::marker::Send + ::core::marker::Sync + 'static);
+        input.generics.make_where_clause().predicates.push(bound);
+    }
+
+    let ident = &input.ident;
+    let (generics, arguments, bounds) = input.generics.split_for_impl();
+    let name = name.map(|name| {
+        quote! {
+            fn name() -> ::std::borrow::Cow<'static, str> {
+                ::std::borrow::Cow::Borrowed(#name)
+            }
+        }
+    });
+    let marker = tracked
+        .then(|| quote!(impl #generics ::weft_ecs::Tracked for #ident #arguments #bounds {}));
+    Ok(quote! {
+        impl #generics ::weft_ecs::Component for #ident #arguments #bounds {
+            const SPARSE: bool = #sparse;
+            const TRACKED: bool = #tracked;
+            #name
+        }
+        #marker
+    })
+}

@@ -1,0 +1,37 @@
+//! Derive macros for `weft-ecs`. Use them through that crate, which documents each on its trait.
+
+mod bundle;
+mod component;
+mod fields;
+mod system_param;
+
+use proc_macro::TokenStream;
+use syn::DeriveInput;
+
+/// Implements `Component`. Options: `#[component(sparse, tracked, name = "...")]`.
+#[proc_macro_derive(Component, attributes(component))]
+pub fn derive_component(input: TokenStream) -> TokenStream {
+    expand(input, component::derive)
+}
+
+/// Implements `Bundle` for a struct whose fields are components or bundles.
+#[proc_macro_derive(Bundle)]
+pub fn derive_bundle(input: TokenStream) -> TokenStream {
+    expand(input, bundle::derive)
+}
+
+/// Implements `SystemParam` for a struct whose fields are system parameters.
+#[proc_macro_derive(SystemParam)]
+pub fn derive_system_param(input: TokenStream) -> TokenStream {
+    expand(input, system_param::derive)
+}
+
+fn expand(
+    input: TokenStream,
+    derive: fn(DeriveInput) -> syn::Result<proc_macro2::TokenStream>,
+) -> TokenStream {
+    syn::parse(input)
+        .and_then(derive)
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}

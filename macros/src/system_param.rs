@@ -1,0 +1,87 @@
+//! `#[derive(SystemParam)]`: the struct forwards everything to a nested tuple of its fields.
+
+use crate::fields::struct_fields;
+use proc_macro2::{Group, Ident, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote};
+use syn::{DeriveInput, GenericParam, Generics};
+
+pub(crate) fn derive(input: DeriveInput) -> syn::Result<TokenStream> {
+    let (members, types) = struct_fields(&input, "SystemParam")?;
+    if let Some(second) = input.generics.lifetimes().nth(1) {
+        let message = "a system parameter has one lifetime: write `Query<'w, &'static T>`, \
+                       `Res<'w, T>`, `Local<'w, T>` and `Commands<'w>`";
+        return Err(syn::Error::new_spanned(second, message));
+    }
+    let lifetime = input.generics.lifetimes().next();
+    let lifetime = lifetime.map(|param| &param.lifetime.ident);
+    let rename = |tokens: TokenStream, to: &str| rename_lifetime(tokens, lifetime, to);
+
+    let values: Vec<Ident> = (0..types.len())
+        .map(|i| format_ident!("field{i}"))
+        .collect();
+    let (fields, pattern) = (rename(nest(&types), "static"), nest(&values));
+    let fields = quote!(<#fields as ::weft_ecs::SystemParam>);
+
+    let mut state_generics: Generics = input.generics.clone();
+    state_generics.params = (state_generics.params.into_iter())
+        .filter(|param| !matches!(param, GenericParam::Lifetime(_)))
+        .collect();
+    let (state_parameters, state_arguments, _) = state_generics.split_for_impl();
+
+    let ident = &input.ident;
+    let (generics, arguments, bounds) = input.generics.split_for_impl();
+    let item = rename(quote!(#ident #arguments), "__run");
+    Ok(quote! {
+        const _: () = {
+            // The wrapper lets a public parameter have fields of private types.
+            pub struct __State #state_parameters (#fields::State) #bounds;
+
+            // SAFETY: every method forwards to the fields, which uphold the contract.
+            unsafe impl #generics ::weft_ecs::SystemParam for #ident #arguments #bounds {
+                type State = __State #state_arguments;
+                type Item<'__run> = #item;
+
+                fn declare(declare: &mut ::weft_ecs::__private::Declare<'_>) -> Self::State {
+                    __State(#fields::declare(declare))
+                }
+
+                #[inline]
+                unsafe fn fetch<'__run>(
+                    state: &'__run mut Self::State,
+                    run: &::weft_ecs::__private::Run<'__run>,
+                ) -> Self::Item<'__run> {
+                    // SAFETY: the caller's promise covers each field.
+                    let #pattern = unsafe { #fields::fetch(&mut state.0, run) };
+                    #ident { #(#members: #values),* }
+                }
+
+                fn flush(state: &mut Self::State, flush: &mut ::weft_ecs::__private::Flush<'_>) {
+                    #fields::flush(&mut state.0, flush)
+                }
+            }
+        };
+    })
+}
+
+/// `a, b` becomes `(a, (b, ()))`, which has no limit on the number of fields.
+fn nest(items: &[impl ToTokens]) -> TokenStream {
+    (items.iter().rev()).fold(quote!(()), |rest, item| quote!((#item, #rest)))
+}
+
+fn rename_lifetime(tokens: TokenStream, from: Option<&Ident>, to: &str) -> TokenStream {
+    let mut follows_quote = false;
+    let rename = |token: TokenTree| {
+        let is_quote = matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '\'');
+        let is_lifetime = std::mem::replace(&mut follows_quote, is_quote);
+        match token {
+            TokenTree::Ident(name) if is_lifetime && Some(&name) == from => {
+                Ident::new(to, name.span()).into()
+            }
+            TokenTree::Group(group) => {
+                Group::new(group.delimiter(), rename_lifetime(group.stream(), from, to)).into()
+            }
+            other => other,
+        }
+    };
+    tokens.into_iter().map(rename).collect()
+}

@@ -1,0 +1,158 @@
+//! Recording commands.
+
+use super::ops::{Command, Custom, Despawn, Insert, Remove, Spawn, SpawnReserved};
+use super::queue::{Op, Queue};
+use crate::component::Component;
+use crate::entity::Entity;
+use crate::output::{ParOutput, Sealed};
+use crate::segments::{Segment, Segments};
+use crate::world::{Bundle, World};
+use atomic_refcell::AtomicRefMut;
+use std::cell::{RefCell, RefMut};
+use std::marker::PhantomData;
+
+/// What one system has recorded in this stage.
+#[derive(Default)]
+pub struct CommandBuffer {
+    pub(crate) queues: Segments<Queue>,
+    /// The system is recorder number `rank` of the `recorders` in its stage, so it takes the upcoming
+    /// ids at `rank`, `rank + recorders` and so on.
+    pub(crate) rank: usize,
+    pub(crate) recorders: usize,
+    pub(crate) ids_taken: usize,
+}
+
+/// A system parameter that records changes to the world's structure.
+///
+/// They are applied when the system's stage ends: in system order, then in recording order. A command
+/// aimed at a dead entity is skipped, and counted in
+/// [`Container::skipped_commands`](crate::Container::skipped_commands).
+pub struct Commands<'w> {
+    /// Shared by all the `Commands` of one system, so that they keep one order.
+    buffer: &'w RefCell<CommandBuffer>,
+    world: &'w World,
+}
+
+/// Commands for a row system or a parallel loop. They are applied in row order.
+///
+/// [`spawn`](Self::spawn) returns no id here: the entity gets one when the command is applied.
+pub struct RowCommands<'w>(&'w mut Queue);
+
+/// The commands that are the same in both types.
+macro_rules! common_commands {
+    () => {
+        /// Adds or replaces components, as [`World::insert`] does.
+        #[inline]
+        pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) {
+            self.push(Insert(entity, bundle));
+        }
+
+        /// Removes and drops a component, if the entity has it by then.
+        #[inline]
+        pub fn remove<T: Component>(&mut self, entity: Entity) {
+            self.push(Remove::<T>(entity, PhantomData));
+        }
+
+        /// Destroys an entity.
+        #[inline]
+        pub fn despawn(&mut self, entity: Entity) {
+            self.push(Despawn(entity));
+        }
+
+        /// Creates one entity per bundle. The iterator runs when the command is applied.
+        pub fn spawn_batch<B: Bundle>(
+            &mut self,
+            bundles: impl IntoIterator<Item = B> + Send + 'static,
+        ) {
+            self.queue(move |world: &mut World| {
+                world.spawn_batch(bundles);
+            });
+        }
+
+        /// Records a change of your own, such as `move |world: &mut World| { .. }`.
+        #[inline]
+        pub fn queue(&mut self, command: impl Command) {
+            self.push(Custom(command));
+        }
+    };
+}
+
+impl<'w> Commands<'w> {
+    #[inline]
+    pub(crate) fn new(buffer: &'w RefCell<CommandBuffer>, world: &'w World) -> Self {
+        Self { buffer, world }
+    }
+
+    #[inline]
+    fn push(&mut self, op: impl Op) {
+        self.buffer.borrow_mut().queues.last().push(op);
+    }
+
+    /// Creates an entity. Its id can be stored and used in later commands at once, but it is not alive
+    /// until this command is applied.
+    ///
+    /// The recorders of a stage share out the free ids in turn, so `n` calls beside `k` other
+    /// recorders can add `n * k` unused slots of 16 bytes to the world, for later spawns.
+    /// [`spawn_batch`](Self::spawn_batch) adds none.
+    #[inline]
+    pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
+        let buffer = &mut *self.buffer.borrow_mut();
+        let entity = self
+            .world
+            .slots
+            .upcoming(buffer.rank + buffer.ids_taken * buffer.recorders);
+        buffer.ids_taken += 1;
+        buffer.queues.last().push(SpawnReserved(entity, bundle));
+        entity
+    }
+
+    common_commands!();
+}
+
+impl<'w> RowCommands<'w> {
+    #[inline]
+    pub(crate) fn new(queue: &'w mut Queue) -> Self {
+        Self(queue)
+    }
+
+    #[inline]
+    fn push(&mut self, op: impl Op) {
+        self.0.push(op);
+    }
+
+    /// Creates an entity.
+    #[inline]
+    pub fn spawn<B: Bundle>(&mut self, bundle: B) {
+        self.push(Spawn(bundle));
+    }
+
+    common_commands!();
+}
+
+impl Sealed for &mut Commands<'_> {}
+
+impl<'c> ParOutput for &'c mut Commands<'_> {
+    type Row<'a> = RowCommands<'a>;
+    type Split = RefMut<'c, CommandBuffer>;
+    type Shared<'a> = &'a [Segment<Queue>];
+    type Block<'a> = AtomicRefMut<'a, Queue>;
+
+    fn split(self) -> Self::Split {
+        (self.buffer.try_borrow_mut())
+            .expect("a parallel loop takes only one of a system's `Commands`")
+    }
+
+    fn share(buffer: &mut Self::Split, blocks: usize) -> Self::Shared<'_> {
+        buffer.queues.split(blocks)
+    }
+
+    #[inline]
+    fn open<'a>(queues: Self::Shared<'a>, block: usize) -> Self::Block<'a> {
+        queues[block].claim()
+    }
+
+    #[inline]
+    fn row<'a>(queue: &'a mut Self::Block<'_>) -> RowCommands<'a> {
+        RowCommands(queue)
+    }
+}

@@ -1,0 +1,94 @@
+//! What each command does when it is applied.
+
+use super::queue::{Effect, Op};
+use crate::component::Component;
+use crate::entity::Entity;
+use crate::error::{BoxError, Error, Outcome, SystemResult};
+use crate::world::{Bundle, World};
+use std::marker::PhantomData;
+
+/// A change of your own for [`Commands::queue`](crate::Commands::queue). A closure that takes
+/// `&mut World` is one.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a command",
+    note = "pass `move |world: &mut World| {{ .. }}`, or implement `Command`"
+)]
+pub trait Command: Send + 'static {
+    /// Makes the change. An error fails the pass, and the other commands still apply.
+    fn apply(self, world: &mut World) -> SystemResult;
+}
+
+impl<F: FnOnce(&mut World) -> R + Send + 'static, R: Outcome> Command for F {
+    fn apply(self, world: &mut World) -> SystemResult {
+        self(world).into_result()
+    }
+}
+
+pub(super) struct Custom<C>(pub(super) C);
+
+impl<C: Command> Op for Custom<C> {
+    fn apply(self, world: &mut World) -> Result<Effect, BoxError> {
+        self.0.apply(world).map(|()| Effect::Applied)
+    }
+}
+
+pub(super) struct Spawn<B>(pub(super) B);
+
+impl<B: Bundle> Op for Spawn<B> {
+    #[inline]
+    fn apply(self, world: &mut World) -> Result<Effect, BoxError> {
+        world.try_spawn(self.0)?;
+        Ok(Effect::Applied)
+    }
+}
+
+pub(super) struct SpawnReserved<B>(pub(super) Entity, pub(super) B);
+
+impl<B: Bundle> Op for SpawnReserved<B> {
+    #[inline]
+    fn apply(self, world: &mut World) -> Result<Effect, BoxError> {
+        world.spawn_reserved(self.0, self.1)?;
+        Ok(Effect::Applied)
+    }
+}
+
+pub(super) struct Insert<B>(pub(super) Entity, pub(super) B);
+
+impl<B: Bundle> Op for Insert<B> {
+    #[inline]
+    fn apply(self, world: &mut World) -> Result<Effect, BoxError> {
+        match world.insert(self.0, self.1) {
+            Ok(()) => Ok(Effect::Applied),
+            Err(Error::DeadEntity { .. }) => Ok(Effect::Skipped),
+            Err(error) => Err(error.into()),
+        }
+    }
+}
+
+pub(super) struct Remove<T>(pub(super) Entity, pub(super) PhantomData<T>);
+
+impl<T: Component> Op for Remove<T> {
+    #[inline]
+    fn apply(self, world: &mut World) -> Result<Effect, BoxError> {
+        let was_alive = world.contains(self.0);
+        world.remove::<T>(self.0);
+        Ok(if was_alive {
+            Effect::Applied
+        } else {
+            Effect::Skipped
+        })
+    }
+}
+
+pub(super) struct Despawn(pub(super) Entity);
+
+impl Op for Despawn {
+    #[inline]
+    fn apply(self, world: &mut World) -> Result<Effect, BoxError> {
+        Ok(if world.despawn(self.0) {
+            Effect::Applied
+        } else {
+            Effect::Skipped
+        })
+    }
+}

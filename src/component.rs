@@ -1,0 +1,133 @@
+//! Component types, and a world's register of them.
+
+use crate::type_name::short_name;
+use rustc_hash::FxHashMap;
+use std::alloc::Layout;
+use std::any::TypeId;
+use std::borrow::Cow;
+
+/// Data that an entity can have, at most one value per type.
+///
+/// ```
+/// # use weft_ecs::prelude::*;
+/// #[derive(Component)]
+/// struct Position([f32; 3]);
+///
+/// #[derive(Component)]
+/// #[component(sparse, name = "on_fire")]
+/// struct Burning;
+/// ```
+///
+/// The options `sparse`, `tracked` and `name` set the items below. Primitive types and `String`
+/// are components already.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component",
+    note = "put `#[derive(Component)]` on it, or wrap it in a struct that has it"
+)]
+pub trait Component: Send + Sync + 'static {
+    /// Keep values in a sparse set instead of tables. Adding and removing then moves no other
+    /// component, but queries that mention the type test each row. Suits flags that come and go.
+    const SPARSE: bool = false;
+
+    /// Record when each value was added and last written. See [`Tracked`].
+    const TRACKED: bool = false;
+
+    /// The name in messages and look-ups by name. It defaults to the type's, without its module.
+    fn name() -> Cow<'static, str> {
+        short_name::<Self>().into()
+    }
+}
+
+/// A component with `#[component(tracked)]`, which change filters need.
+#[diagnostic::on_unimplemented(
+    message = "changes to `{Self}` are not tracked",
+    note = "put `#[component(tracked)]` under its `#[derive(Component)]`"
+)]
+pub trait Tracked: Component {}
+
+macro_rules! plain_components {
+    ($($ty:ty),*) => {$(
+        impl Component for $ty {
+            fn name() -> Cow<'static, str> {
+                Cow::Borrowed(stringify!($ty))
+            }
+        }
+    )*};
+}
+
+plain_components!(
+    u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize
+);
+plain_components!(f32, f64, bool, char, String, &'static str);
+
+impl<T: Component, const N: usize> Component for [T; N] {}
+
+/// A component type's number in one world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ComponentId(u32);
+
+impl ComponentId {
+    /// Stands for a type that the world has not met: no table or set has it.
+    pub(crate) const UNKNOWN: Self = Self(u32::MAX);
+
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// What storage needs to know about a component type.
+pub(crate) struct ComponentInfo {
+    pub(crate) id: ComponentId,
+    pub(crate) name: Cow<'static, str>,
+    pub(crate) layout: Layout,
+    pub(crate) drop: Option<unsafe fn(*mut u8)>,
+    pub(crate) sparse: bool,
+    pub(crate) tracked: bool,
+}
+
+/// # Safety
+/// `value` points to a `T` that is never used again.
+unsafe fn drop_erased<T>(value: *mut u8) {
+    // SAFETY: the caller's promise.
+    unsafe { value.cast::<T>().drop_in_place() }
+}
+
+/// The component types that a world has met. Registering needs `&mut`, so no race decides an id.
+#[derive(Default)]
+pub struct Components {
+    infos: Vec<ComponentInfo>,
+    ids: FxHashMap<TypeId, ComponentId>,
+}
+
+impl Components {
+    #[inline]
+    pub(crate) fn id<T: Component>(&self) -> ComponentId {
+        let known = self.ids.get(&TypeId::of::<T>());
+        known.copied().unwrap_or(ComponentId::UNKNOWN)
+    }
+
+    pub(crate) fn register<T: Component>(&mut self) -> ComponentId {
+        *self.ids.entry(TypeId::of::<T>()).or_insert_with(|| {
+            let id = ComponentId(self.infos.len() as u32);
+            self.infos.push(ComponentInfo {
+                id,
+                name: T::name(),
+                layout: Layout::new::<T>(),
+                drop: std::mem::needs_drop::<T>().then_some(drop_erased::<T>),
+                sparse: T::SPARSE,
+                tracked: T::TRACKED,
+            });
+            id
+        })
+    }
+
+    pub(crate) fn info(&self, id: ComponentId) -> &ComponentInfo {
+        &self.infos[id.index()]
+    }
+
+    /// Every type, by [`ComponentId::index`].
+    pub(crate) fn infos(&self) -> &[ComponentInfo] {
+        &self.infos
+    }
+}

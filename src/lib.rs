@@ -1,0 +1,72 @@
+//! An entity-component-system for heavy simulations. Write ordinary functions, and they run on every
+//! core with **the same result, bit for bit, at any thread count**.
+//!
+//! Its goals, in order: reproducible results; safety, even when systems panic; speed; a small API.
+//!
+//! ```
+#![doc = include_str!("../examples/first.rs")]
+//! ```
+//!
+//! Start at [`Container`], which runs systems on a [`World`]. [`IntoSystems`] lists the forms that a
+//! system can take, [`SystemParam`] its parameters, and [`Query`] the ways to visit entities.
+
+mod access;
+mod command;
+mod component;
+mod container;
+mod entity;
+mod error;
+mod executor;
+mod log;
+mod output;
+mod parallel;
+mod query;
+mod schedule;
+mod segments;
+mod storage;
+mod sync;
+mod system;
+mod tuples;
+mod type_name;
+mod unwind;
+mod world;
+
+pub use crate::log::{Level, LogLine, LogSink};
+pub use command::{Command, Commands, RowCommands};
+pub use component::{Component, Tracked};
+pub use container::{Container, ContainerBuilder};
+pub use entity::Entity;
+pub use error::{Error, SystemResult};
+pub use output::ParOutput;
+pub use parallel::Dispatch;
+pub use query::{
+    Or, ParLoop, Query, QueryData, QueryFilter, QueryIter, QueryParIter, ReadOnlyData, Slices,
+    With, Without,
+};
+pub use schedule::{Plan, PlannedSystem, Reason, Stage};
+pub use system::{
+    Condition, Each, IntoSystems, Local, OrderTarget, Res, ResMut, RowFunction, RowParam, System,
+    SystemConfig, SystemGroup, SystemHandle, SystemParam, SystemSet, each,
+};
+pub use weft_ecs_macros::{Bundle, Component, SystemParam};
+pub use world::{Bundle, World};
+
+/// The rayon version that this crate's pools and parallel iterators belong to.
+pub use rayon;
+
+/// What most programs need: `use weft_ecs::prelude::*;`.
+pub mod prelude {
+    #[doc(no_inline)]
+    pub use crate::{
+        Bundle, Commands, Component, Container, Entity, IntoSystems, Local, Or, Query, Res, ResMut,
+        RowCommands, System, SystemParam, SystemResult, SystemSet, With, Without, World, each,
+    };
+}
+
+/// For the code that the derives generate. It is no part of the API.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::command::Flush;
+    pub use crate::system::{Declare, Run};
+    pub use crate::world::{BundleTypes, ComponentSink};
+}

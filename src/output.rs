@@ -1,0 +1,75 @@
+//! What a parallel loop can write to besides its own rows.
+
+use crate::tuples::for_tuples;
+
+/// An output that the blocks of a parallel loop write in row order: `&mut Commands`, or a tuple of
+/// outputs. See [`ParLoop::for_each_with`](crate::ParLoop::for_each_with).
+#[diagnostic::on_unimplemented(
+    message = "a parallel loop cannot write to `{Self}`",
+    note = "pass `&mut commands`, or use `reduce` or `collect` to get values out of the loop"
+)]
+pub trait ParOutput: Sealed {
+    /// What the loop's function gets for each row.
+    type Row<'a>;
+
+    /// Held for the whole loop.
+    #[doc(hidden)]
+    type Split;
+
+    /// Shared with the other threads.
+    #[doc(hidden)]
+    type Shared<'a>: Copy + Sync;
+
+    /// Held for one block.
+    #[doc(hidden)]
+    type Block<'a>;
+
+    #[doc(hidden)]
+    fn split(self) -> Self::Split;
+
+    #[doc(hidden)]
+    fn share(split: &mut Self::Split, blocks: usize) -> Self::Shared<'_>;
+
+    #[doc(hidden)]
+    fn open<'a>(shared: Self::Shared<'a>, block: usize) -> Self::Block<'a>;
+
+    #[doc(hidden)]
+    fn row<'a>(block: &'a mut Self::Block<'_>) -> Self::Row<'a>;
+}
+
+pub trait Sealed {}
+
+macro_rules! tuple_output {
+    ($($T:ident $t:ident),*) => {
+        impl<$($T: ParOutput),*> Sealed for ($($T,)*) {}
+
+        #[allow(unused_variables, clippy::unused_unit)]
+        impl<$($T: ParOutput),*> ParOutput for ($($T,)*) {
+            type Row<'a> = ($($T::Row<'a>,)*);
+            type Split = ($($T::Split,)*);
+            type Shared<'a> = ($($T::Shared<'a>,)*);
+            type Block<'a> = ($($T::Block<'a>,)*);
+
+            fn split(self) -> Self::Split {
+                let ($($t,)*) = self;
+                ($($t.split(),)*)
+            }
+
+            fn share(($($t,)*): &mut Self::Split, blocks: usize) -> Self::Shared<'_> {
+                ($($T::share($t, blocks),)*)
+            }
+
+            #[inline]
+            fn open<'a>(($($t,)*): Self::Shared<'a>, block: usize) -> Self::Block<'a> {
+                ($($T::open($t, block),)*)
+            }
+
+            #[inline]
+            fn row<'a>(($($t,)*): &'a mut Self::Block<'_>) -> Self::Row<'a> {
+                ($($T::row($t),)*)
+            }
+        }
+    };
+}
+
+for_tuples!(tuple_output);

@@ -1,0 +1,84 @@
+//! Cutting a query's rows into numbered blocks. The cuts depend on table lengths alone.
+
+use super::data::QueryData;
+use super::selection::{Matches, Selection};
+use super::term::Term;
+use crate::parallel::Seek;
+use std::num::NonZeroUsize;
+
+/// About 64 blocks a table, so that 1,000 heavy rows spread; within limits that keep a block worth
+/// its bookkeeping and inside the cache. Float reductions depend on this, so it must never change.
+fn automatic_block_rows(table_rows: usize) -> usize {
+    (table_rows / 64).next_power_of_two().clamp(8, 4096)
+}
+
+/// A position in the blocks of a selection, which are numbered from 0 across its tables.
+pub struct Blocks<'w, D: Term, F: Term> {
+    /// The table that holds block `first`, unless the blocks have run out.
+    table: Option<Matches<'w, D, F>>,
+    first: usize,
+    rest: Selection<'w, D, F>,
+    chosen_rows: Option<NonZeroUsize>,
+}
+
+impl<D: Term, F: Term> Clone for Blocks<'_, D, F> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<D: Term, F: Term> Copy for Blocks<'_, D, F> {}
+
+impl<'w, D: QueryData, F: Term> Blocks<'w, D, F> {
+    pub(crate) fn new(
+        mut selection: Selection<'w, D, F>,
+        chosen_rows: Option<NonZeroUsize>,
+    ) -> Self {
+        Self {
+            table: selection.next_table(),
+            first: 0,
+            rest: selection,
+            chosen_rows,
+        }
+    }
+
+    /// The number of blocks in the whole selection.
+    pub(crate) fn count(self) -> usize {
+        self.seek(usize::MAX).first
+    }
+
+    /// The rows of the blocks from `start` up to `end`, or up to the end of their table if that comes
+    /// first, and the block after them. The position must be at `start`.
+    #[inline]
+    pub(crate) fn span(&self, start: usize, end: usize) -> (Matches<'w, D, F>, usize) {
+        let table = self.table.expect("a block inside the selection");
+        let (rows, blocks) = self.cut(table.span());
+        let end = end.min(self.first + blocks);
+        let range = (start - self.first) * rows..(end - self.first).saturating_mul(rows);
+        (table.within(range), end)
+    }
+
+    /// The rows per block and the number of blocks.
+    #[inline]
+    fn cut(&self, table_rows: usize) -> (usize, usize) {
+        let rows = self
+            .chosen_rows
+            .map_or(automatic_block_rows(table_rows), NonZeroUsize::get);
+        (rows, table_rows.div_ceil(rows))
+    }
+}
+
+impl<D: QueryData, F: Term> Seek for Blocks<'_, D, F> {
+    #[inline]
+    fn seek(mut self, block: usize) -> Self {
+        while let Some(table) = self.table {
+            let (_, blocks) = self.cut(table.span());
+            if block < self.first + blocks {
+                break;
+            }
+            self.first += blocks;
+            self.table = self.rest.next_table();
+        }
+        self
+    }
+}

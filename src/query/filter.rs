@@ -1,0 +1,135 @@
+//! Conditions that narrow a query without adding to its items.
+
+use super::term::{Row, Source, Term, requires_component};
+use crate::access::QueryAccess;
+use crate::component::{Component, ComponentId, Components};
+use crate::storage::{Table, Ticks};
+use crate::tuples::for_tuples;
+use crate::world::World;
+use std::marker::PhantomData;
+
+/// A condition on entities: [`With`], [`Without`], [`Or`], or a tuple of up to 16 that must all hold.
+/// The trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a query filter",
+    note = "use `With<T>`, `Without<T>`, `Or<(..)>`, or a tuple of these",
+    note = "for several components, put a tuple in the first argument: `Query<(&A, &B)>`"
+)]
+pub trait QueryFilter: Term {}
+
+/// Keeps entities that have a `T`. It does not read the value, so it conflicts with nothing.
+#[derive(Debug)]
+pub struct With<T>(PhantomData<T>);
+
+impl<T: Component> QueryFilter for With<T> {}
+
+// SAFETY: it touches no value, and matches only entities that have a `T`.
+unsafe impl<T: Component> Term for With<T> {
+    requires_component!(T, touches: None);
+    type Cursor<'w> = Source<'w>;
+    const DENSE: bool = !T::SPARSE;
+
+    #[inline]
+    fn open<'w>(
+        id: ComponentId,
+        world: &'w World,
+        table: &'w Table,
+        _: Ticks,
+    ) -> Option<Source<'w>> {
+        Source::open::<T>(id, world, table)
+    }
+
+    #[inline]
+    fn accepts(source: &Source<'_>, row: Row) -> bool {
+        source.position::<T>(row).is_some()
+    }
+}
+
+/// Keeps entities that have no `T`.
+#[derive(Debug)]
+pub struct Without<T>(PhantomData<T>);
+
+impl<T: Component> QueryFilter for Without<T> {}
+
+// SAFETY: it touches no value, and matches only entities that have no `T`.
+unsafe impl<T: Component> Term for Without<T> {
+    type Ids = ComponentId;
+    type Cursor<'w> = Option<Source<'w>>;
+    const DENSE: bool = !T::SPARSE;
+
+    fn declare(world: &mut World, access: &mut QueryAccess) {
+        access.exclude(world.register_component::<T>().index());
+    }
+
+    #[inline]
+    fn ids(components: &Components) -> ComponentId {
+        components.id::<T>()
+    }
+
+    #[inline]
+    fn open<'w>(
+        id: ComponentId,
+        world: &'w World,
+        table: &'w Table,
+        _: Ticks,
+    ) -> Option<Self::Cursor<'w>> {
+        let source = Source::open::<T>(id, world, table);
+        (T::SPARSE || source.is_none()).then_some(source)
+    }
+
+    #[inline]
+    fn accepts(source: &Self::Cursor<'_>, row: Row) -> bool {
+        !T::SPARSE || source.is_none_or(|source| source.position::<T>(row).is_none())
+    }
+}
+
+/// Keeps entities that pass at least one filter of a tuple: `Or<(With<A>, Without<B>)>`.
+#[derive(Debug)]
+pub struct Or<T>(PhantomData<T>);
+
+macro_rules! tuple_filter {
+    ($($T:ident $t:ident),*) => {
+        impl<$($T: QueryFilter),*> QueryFilter for ($($T,)*) {}
+
+        impl<$($T: QueryFilter),*> QueryFilter for Or<($($T,)*)> {}
+
+        #[allow(unused_variables, clippy::unused_unit)]
+        // SAFETY: it declares each member as a branch, and matches only if one of them does.
+        unsafe impl<$($T: QueryFilter),*> Term for Or<($($T,)*)> {
+            type Ids = ($($T::Ids,)*);
+            type Cursor<'w> = ($(Option<$T::Cursor<'w>>,)*);
+            const DENSE: bool = true $(&& $T::DENSE)*;
+
+            fn declare(world: &mut World, access: &mut QueryAccess) {
+                $(
+                    let mut $t = QueryAccess::default();
+                    $T::declare(world, &mut $t);
+                )*
+                access.require_any(&[$($t),*]);
+            }
+
+            #[inline]
+            fn ids(components: &Components) -> Self::Ids {
+                <($($T,)*)>::ids(components)
+            }
+
+            #[inline]
+            fn open<'w>(($($t,)*): Self::Ids, world: &'w World, table: &'w Table, ticks: Ticks) -> Option<Self::Cursor<'w>> {
+                $(let $t = $T::open($t, world, table, ticks);)*
+                (false $(|| $t.is_some())*).then_some(($($t,)*))
+            }
+
+            #[inline]
+            fn accepts(($($t,)*): &Self::Cursor<'_>, row: Row) -> bool {
+                Self::DENSE $(|| $t.as_ref().is_some_and(|cursor| $T::accepts(cursor, row)))*
+            }
+
+            #[inline]
+            fn skip(($($t,)*): &Self::Cursor<'_>, index: usize) -> usize {
+                usize::MAX $(.min($t.as_ref().map_or(usize::MAX, |cursor| $T::skip(cursor, index))))*
+            }
+        }
+    };
+}
+
+for_tuples!(tuple_filter);

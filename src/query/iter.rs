@@ -1,0 +1,115 @@
+//! Visiting a query's entities on one thread.
+
+use super::data::QueryData;
+use super::filter::QueryFilter;
+use super::selection::{Rows, Selection};
+use super::term::Term;
+use std::iter::FusedIterator;
+
+/// The items of a query: table by table in creation order, then row by row.
+#[must_use = "iterators do nothing unless consumed"]
+pub struct QueryIter<'w, D: QueryData, F: QueryFilter = ()> {
+    current: Option<Rows<'w, D, F>>,
+    rest: Selection<'w, D, F>,
+}
+
+impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
+    /// # Safety
+    /// The caller has `D`'s access to the whole selection for `'w`.
+    #[inline]
+    pub(super) unsafe fn new(selection: Selection<'w, D, F>) -> Self {
+        Self {
+            current: None,
+            rest: selection,
+        }
+    }
+
+    /// How many items are left. With a sparse component or a change filter, this tests each row.
+    pub fn len(&self) -> usize {
+        self.current
+            .as_ref()
+            .map_or(0, |rows| rows.remaining().count())
+            + self.rest.count()
+    }
+
+    /// Whether no item is left.
+    pub fn is_empty(&self) -> bool {
+        let (current, mut rest) = (self.current.as_ref().map(Rows::remaining), self.rest);
+        let mut tables = current
+            .into_iter()
+            .chain(std::iter::from_fn(|| rest.next_table()));
+        tables.all(|mut matches| matches.next_row().is_none())
+    }
+
+    #[inline]
+    fn next_table(&mut self) -> Option<Rows<'w, D, F>> {
+        // SAFETY: `new`'s caller had the access, and each table comes once.
+        self.rest
+            .next_table()
+            .map(|matches| unsafe { matches.open() })
+    }
+}
+
+impl<'w, D: QueryData, F: QueryFilter> Iterator for QueryIter<'w, D, F> {
+    type Item = D::Item<'w>;
+
+    #[inline]
+    fn next(&mut self) -> Option<D::Item<'w>> {
+        loop {
+            if let Some(item) = self.current.as_mut().and_then(Rows::next) {
+                return Some(item);
+            }
+            self.current = Some(self.next_table()?);
+        }
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let mut rest = self.rest;
+        let rows = self
+            .current
+            .as_ref()
+            .map_or(0, |rows| rows.remaining().span())
+            + std::iter::from_fn(|| rest.next_table())
+                .map(|table| table.span())
+                .sum::<usize>();
+        (if <(D, F)>::DENSE { rows } else { 0 }, Some(rows))
+    }
+
+    fn count(self) -> usize {
+        self.len()
+    }
+
+    /// One plain loop per table, which the compiler can vectorise.
+    #[inline]
+    fn fold<B, G: FnMut(B, Self::Item) -> B>(mut self, mut total: B, mut step: G) -> B {
+        while let Some(rows) = self.current.take().or_else(|| self.next_table()) {
+            total = rows.fold(total, &mut step);
+        }
+        total
+    }
+}
+
+impl<D: QueryData, F: QueryFilter> FusedIterator for QueryIter<'_, D, F> {}
+
+/// The items of a query, in the same order, as runs of neighbouring rows.
+///
+/// A run is a whole table unless a filter rejects some rows. Sparse values are not neighbours, so
+/// data that includes them comes one row at a time.
+#[must_use = "iterators do nothing unless consumed"]
+pub struct Slices<'w, D: QueryData, F: QueryFilter = ()>(pub(super) QueryIter<'w, D, F>);
+
+impl<'w, D: QueryData, F: QueryFilter> Iterator for Slices<'w, D, F> {
+    type Item = D::Slices<'w>;
+
+    #[inline]
+    fn next(&mut self) -> Option<D::Slices<'w>> {
+        loop {
+            if let Some(slices) = self.0.current.as_mut().and_then(Rows::next_slices) {
+                return Some(slices);
+            }
+            self.0.current = Some(self.0.next_table()?);
+        }
+    }
+}
+
+impl<D: QueryData, F: QueryFilter> FusedIterator for Slices<'_, D, F> {}

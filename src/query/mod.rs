@@ -1,0 +1,25 @@
+//! Finding entities by their components, and visiting them in a fixed order.
+
+mod blocks;
+mod cache;
+mod data;
+mod filter;
+mod iter;
+mod par_iter;
+mod par_loop;
+mod selection;
+mod term;
+mod view;
+
+pub use data::{QueryData, ReadOnlyData};
+pub use filter::{Or, QueryFilter, With, Without};
+pub use iter::{QueryIter, Slices};
+pub use par_iter::QueryParIter;
+pub use par_loop::ParLoop;
+pub use view::Query;
+
+pub(crate) use blocks::Blocks;
+pub(crate) use cache::QueryCache;
+pub(crate) use data::aliased_component;
+pub(crate) use selection::Matches;
+pub(crate) use term::Term;

@@ -1,0 +1,149 @@
+//! Parallel loops whose results do not depend on the number of threads.
+
+use super::blocks::Blocks;
+use super::data::QueryData;
+use super::filter::QueryFilter;
+use super::selection::{Rows, Selection};
+use crate::output::ParOutput;
+use crate::parallel::{Cost, reduce_blocks};
+use crate::segments::Segments;
+use std::num::NonZeroUsize;
+
+/// A parallel loop over a query, from [`Query::par`](crate::Query::par) or
+/// [`par_mut`](crate::Query::par_mut).
+///
+/// Rows are cut into blocks by table length alone, and every result is put together in row order, so
+/// it is the same at any thread count. The loop runs on the container's pool, or on the calling
+/// thread while it is too light to gain from more.
+///
+/// ```
+/// # use weft_ecs::prelude::*;
+/// let mut world = World::new();
+/// world.spawn_batch((0..1000).map(|i| f64::from(i) * 0.1));
+/// let values = world.query::<&f64>();
+/// let sum = values.par().reduce(|value| *value, |a, b| a + b);
+/// let large = values.par().collect(|value| (*value > 99.75).then_some(*value));
+/// assert!((sum.unwrap() - 49_950.0).abs() < 1e-9);
+/// assert_eq!(large.len(), 2);
+/// ```
+///
+/// If the function panics, the rest of that block is skipped, every other block still runs, and the
+/// panic of the lowest block goes on.
+#[must_use = "a parallel loop does nothing until it is given a function"]
+pub struct ParLoop<'w, D: QueryData, F: QueryFilter = ()> {
+    selection: Selection<'w, D, F>,
+    cost: Option<&'w Cost>,
+    block_rows: Option<NonZeroUsize>,
+}
+
+impl<'w, D: QueryData, F: QueryFilter> ParLoop<'w, D, F> {
+    /// # Safety
+    /// The caller has `D`'s access to the whole selection for `'w`.
+    pub(super) unsafe fn new(selection: Selection<'w, D, F>, cost: Option<&'w Cost>) -> Self {
+        Self {
+            selection,
+            cost,
+            block_rows: None,
+        }
+    }
+
+    /// Sets the rows per block, for a few very heavy rows. It can change the rounding of
+    /// [`reduce`](Self::reduce). Zero means the default: 8 to 4,096, by the table's length.
+    pub fn block_size(self, rows: usize) -> Self {
+        Self {
+            block_rows: NonZeroUsize::new(rows),
+            ..self
+        }
+    }
+
+    /// Calls `visit` for each item.
+    pub fn for_each(self, visit: impl Fn(D::Item<'w>) + Sync) {
+        self.run(|_, rows| rows.for_each(&visit), |(), ()| ());
+    }
+
+    /// Calls `visit` for each item, with a way to write to `output` as if the loop were serial.
+    ///
+    /// ```
+    /// # use weft_ecs::prelude::*;
+    /// # #[derive(Component)] struct Age(u32);
+    /// fn grow_old(mut query: Query<(Entity, &mut Age)>, mut commands: Commands) {
+    ///     query.par_mut().for_each_with(&mut commands, |(entity, age), mut commands| {
+    ///         age.0 += 1;
+    ///         if age.0 > 80 {
+    ///             commands.despawn(entity);
+    ///             commands.spawn(Age(0));
+    ///         }
+    ///     });
+    /// }
+    /// ```
+    pub fn for_each_with<O: ParOutput>(
+        self,
+        output: O,
+        visit: impl Fn(D::Item<'w>, O::Row<'_>) + Sync,
+    ) {
+        let mut split = output.split();
+        let shared = O::share(&mut split, self.blocks().count());
+        let visit_block = |block: usize, rows: Rows<'w, D, F>| {
+            let mut block = O::open(shared, block);
+            rows.for_each(|item| visit(item, O::row(&mut block)));
+        };
+        self.run(visit_block, |(), ()| ());
+    }
+
+    /// Maps each item and combines the values, neighbours first, in an order that never varies. A
+    /// float sum has the same bits on every run. `None` if nothing matches.
+    pub fn reduce<R: Send>(
+        self,
+        map: impl Fn(D::Item<'w>) -> R + Sync,
+        combine: impl Fn(R, R) -> R + Sync,
+    ) -> Option<R> {
+        let combine_blocks = |low: Option<R>, high: Option<R>| match (low, high) {
+            (Some(low), Some(high)) => Some(combine(low, high)),
+            (low, high) => low.or(high),
+        };
+        self.run(|_, rows| rows.map(&map).reduce(&combine), combine_blocks)
+            .flatten()
+    }
+
+    /// Gathers what `map` gives for each item, in row order. It may give an `Option`, an array or
+    /// anything else to iterate over.
+    pub fn collect<I>(self, map: impl Fn(D::Item<'w>) -> I + Sync) -> Vec<I::Item>
+    where
+        I: IntoIterator<Item: Send + Sync>,
+    {
+        let mut segments = Segments::<Vec<I::Item>>::default();
+        let blocks = segments.split(self.blocks().count());
+        let gather = |block: usize, rows: Rows<'w, D, F>| {
+            let mut values = blocks[block].claim();
+            values.extend(rows.flat_map(&map));
+            values.len()
+        };
+        let mut all = Vec::with_capacity(self.run(gather, |low, high| low + high).unwrap_or(0));
+        segments.drain().for_each(|values| all.append(values));
+        all
+    }
+
+    fn blocks(&self) -> Blocks<'w, D, F> {
+        Blocks::new(self.selection, self.block_rows)
+    }
+
+    fn run<R: Send>(
+        self,
+        map: impl Fn(usize, Rows<'w, D, F>) -> R + Sync,
+        combine: impl Fn(R, R) -> R + Sync,
+    ) -> Option<R> {
+        let map_block = |at: Blocks<'w, D, F>, block: usize| {
+            // SAFETY: `new`'s caller had the access, blocks do not overlap, and each is mapped once.
+            map(block, unsafe { at.span(block, block + 1).0.open() })
+        };
+        let (blocks, unmeasured) = (self.blocks(), Cost::default());
+        let cost = self.cost.unwrap_or(&unmeasured);
+        reduce_blocks(
+            &self.selection.world.pool,
+            cost,
+            (blocks, blocks.count()),
+            map_block,
+            combine,
+        )
+    }
+}

@@ -1,0 +1,223 @@
+//! The rows that a query matches. A selection grants no access; opening rows is the unsafe step.
+
+use super::data::QueryData;
+use super::term::{Row, Term};
+use crate::entity::Entity;
+use crate::storage::{Table, TableId, Ticks};
+use crate::world::World;
+use std::ops::Range;
+
+/// The entities of `world` that have the data `D` and pass the filter `F`.
+pub struct Selection<'w, D: Term, F: Term> {
+    pub(super) world: &'w World,
+    /// Every table that can match, in creation order, and perhaps others.
+    pub(super) tables: &'w [TableId],
+    pub(super) ids: (D::Ids, F::Ids),
+    pub(super) ticks: Ticks,
+}
+
+impl<D: Term, F: Term> Clone for Selection<'_, D, F> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<D: Term, F: Term> Copy for Selection<'_, D, F> {}
+
+impl<'w, D: QueryData, F: Term> Selection<'w, D, F> {
+    #[inline]
+    pub(super) fn uncached(world: &'w World) -> Self {
+        let ids = <(D, F)>::ids(&world.components);
+        let mut tables = world.tables.ids();
+        <(D, F)>::narrow(ids, &world.tables, &mut tables);
+        Self {
+            world,
+            tables,
+            ids,
+            ticks: world.ticks,
+        }
+    }
+
+    #[inline]
+    pub(super) fn read_only(self) -> Selection<'w, D::ReadOnly, F> {
+        Selection {
+            world: self.world,
+            tables: self.tables,
+            ids: self.ids,
+            ticks: self.ticks,
+        }
+    }
+
+    /// Takes tables off the front until one has rows that may match.
+    #[inline]
+    pub(crate) fn next_table(&mut self) -> Option<Matches<'w, D, F>> {
+        loop {
+            let (&id, rest) = self.tables.split_first()?;
+            self.tables = rest;
+            if let Some(matches) = self.table(&self.world.tables[id]).filter(|m| m.end > 0) {
+                return Some(matches);
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn table(&self, table: &'w Table) -> Option<Matches<'w, D, F>> {
+        let cursor = <(D, F)>::open(self.ids, self.world, table, self.ticks)?;
+        Some(Matches {
+            cursor,
+            entities: table.entities(),
+            next: 0,
+            end: table.len(),
+        })
+    }
+
+    /// The entity's data, if it matches.
+    ///
+    /// # Safety
+    /// The caller has `D`'s access to the entity, if it matches, for `'w`.
+    #[inline]
+    pub(super) unsafe fn get(&self, entity: Entity) -> Option<D::Item<'w>> {
+        let (cursor, row) = self.find(entity)?;
+        // SAFETY: the row is accepted, and the caller has the access.
+        Some(unsafe { D::fetch(&cursor, row) })
+    }
+
+    #[inline]
+    pub(super) fn find(&self, entity: Entity) -> Option<(D::Cursor<'w>, Row)> {
+        let location = self.world.slots.locate(entity)?;
+        let table = &self.world.tables[location.table];
+        let cursor = <(D, F)>::open(self.ids, self.world, table, self.ticks)?;
+        let row = Row {
+            index: location.row as usize,
+            entity,
+        };
+        <(D, F)>::accepts(&cursor, row).then_some((cursor.0, row))
+    }
+
+    pub(super) fn count(mut self) -> usize {
+        std::iter::from_fn(|| self.next_table())
+            .map(Matches::count)
+            .sum()
+    }
+}
+
+/// The matching rows within a range of one table.
+pub struct Matches<'w, D: Term, F: Term> {
+    cursor: (D::Cursor<'w>, F::Cursor<'w>),
+    entities: &'w [Entity],
+    next: usize,
+    /// At most the number of entities.
+    end: usize,
+}
+
+impl<D: Term, F: Term> Clone for Matches<'_, D, F> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<D: Term, F: Term> Copy for Matches<'_, D, F> {}
+
+impl<'w, D: QueryData, F: Term> Matches<'w, D, F> {
+    /// How many rows are left to test.
+    #[inline]
+    pub(crate) fn span(&self) -> usize {
+        self.end.saturating_sub(self.next)
+    }
+
+    /// The part that lies within `rows` of the table.
+    #[inline]
+    pub(crate) fn within(self, rows: Range<usize>) -> Self {
+        Self {
+            next: self.next.max(rows.start),
+            end: self.end.min(rows.end),
+            ..self
+        }
+    }
+
+    #[inline]
+    fn peek(&self) -> Option<Row> {
+        let index = self.next;
+        if index >= self.end {
+            return None;
+        }
+        // SAFETY: `end` is at most the length.
+        let entity = unsafe { *self.entities.get_unchecked(index) };
+        Some(Row { index, entity })
+    }
+
+    #[inline]
+    pub(super) fn next_row(&mut self) -> Option<Row> {
+        loop {
+            let row = self.peek()?;
+            self.next += 1;
+            if <(D, F)>::DENSE || <(D, F)>::accepts(&self.cursor, row) {
+                return Some(row);
+            }
+            self.next = <(D, F)>::skip(&self.cursor, self.next);
+        }
+    }
+
+    pub(super) fn count(mut self) -> usize {
+        if <(D, F)>::DENSE {
+            self.span()
+        } else {
+            std::iter::from_fn(|| self.next_row()).count()
+        }
+    }
+
+    /// # Safety
+    /// The caller has `D`'s access to the matching rows for `'w`, and opens each at most once.
+    #[inline]
+    pub(crate) unsafe fn open(self) -> Rows<'w, D, F> {
+        Rows(self)
+    }
+}
+
+/// Matching rows of one table, with the right to hand out each one's data once.
+pub struct Rows<'w, D: Term, F: Term>(Matches<'w, D, F>);
+
+impl<'w, D: QueryData, F: Term> Rows<'w, D, F> {
+    pub(super) fn remaining(&self) -> Matches<'w, D, F> {
+        self.0
+    }
+
+    /// The longest run of neighbouring matches that comes next.
+    #[inline]
+    pub(super) fn next_slices(&mut self) -> Option<D::Slices<'w>> {
+        let matches = &mut self.0;
+        let first = matches.next_row()?;
+        if D::CONTIGUOUS && <(D, F)>::DENSE {
+            matches.next = matches.end;
+        } else if D::CONTIGUOUS {
+            while matches
+                .peek()
+                .is_some_and(|row| <(D, F)>::accepts(&matches.cursor, row))
+            {
+                matches.next += 1;
+            }
+        }
+        let entities = &matches.entities[first.index..matches.next];
+        // SAFETY: the rows are accepted and now behind us; there are several only if contiguous.
+        Some(unsafe { D::slices(&matches.cursor.0, first, entities) })
+    }
+}
+
+impl<'w, D: QueryData, F: Term> Iterator for Rows<'w, D, F> {
+    type Item = D::Item<'w>;
+
+    #[inline]
+    fn next(&mut self) -> Option<D::Item<'w>> {
+        let row = self.0.next_row()?;
+        // SAFETY: the row is accepted and now behind us, and `open`'s caller had the access.
+        Some(unsafe { D::fetch(&self.0.cursor.0, row) })
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (
+            if <(D, F)>::DENSE { self.0.span() } else { 0 },
+            Some(self.0.span()),
+        )
+    }
+}

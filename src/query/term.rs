@@ -1,0 +1,174 @@
+//! The part that a query's data and its filters have in common: deciding which rows match.
+
+use crate::access::QueryAccess;
+use crate::component::{Component, ComponentId, Components};
+use crate::entity::Entity;
+use crate::storage::{Column, SparseSet, Table, TableId, Tables, Ticks};
+use crate::tuples::for_tuples;
+use crate::world::World;
+
+/// A row of the table that a cursor was opened on.
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub(super) index: usize,
+    pub(super) entity: Entity,
+}
+
+/// A condition on entities. It is public in a private module, which seals the traits built on it.
+///
+/// # Safety
+/// `declare` reports every component that the term touches, and requires or excludes a type only if
+/// `open` and `accepts` do.
+pub unsafe trait Term {
+    /// The term's component ids in one world.
+    type Ids: Copy + Send + Sync + 'static;
+
+    /// What the term needs to work on the rows of one table.
+    type Cursor<'w>: Copy + Send + Sync;
+
+    /// Whether every row of a table that opens is accepted.
+    const DENSE: bool;
+
+    fn declare(world: &mut World, access: &mut QueryAccess);
+
+    fn ids(components: &Components) -> Self::Ids;
+
+    /// Replaces `candidates` by a shorter list that still has every table that can open.
+    #[inline]
+    fn narrow<'w>(_ids: Self::Ids, _tables: &'w Tables, _candidates: &mut &'w [TableId]) {}
+
+    /// `None` if no row of the table can ever match.
+    fn open<'w>(
+        ids: Self::Ids,
+        world: &'w World,
+        table: &'w Table,
+        ticks: Ticks,
+    ) -> Option<Self::Cursor<'w>>;
+
+    #[inline]
+    fn accepts(_cursor: &Self::Cursor<'_>, _row: Row) -> bool {
+        true
+    }
+
+    /// A row, at least `index`, such that those from `index` up to it are not accepted.
+    #[inline]
+    fn skip(_cursor: &Self::Cursor<'_>, index: usize) -> usize {
+        index
+    }
+}
+
+/// Where the values of one component type are, for the rows of one table.
+#[derive(Clone, Copy)]
+pub struct Source<'w> {
+    pub(super) column: &'w Column,
+    set: Option<&'w SparseSet>,
+}
+
+impl<'w> Source<'w> {
+    #[inline]
+    pub(super) fn open<T: Component>(
+        id: ComponentId,
+        world: &'w World,
+        table: &'w Table,
+    ) -> Option<Self> {
+        if T::SPARSE {
+            let set = world.sparse.get(id)?;
+            Some(Self {
+                column: set.column(),
+                set: Some(set),
+            })
+        } else {
+            Some(Self {
+                column: table.column(id)?,
+                set: None,
+            })
+        }
+    }
+
+    /// The position in the column of the row's value, if it has one.
+    #[inline]
+    pub(super) fn position<T: Component>(&self, row: Row) -> Option<usize> {
+        if T::SPARSE {
+            self.set?.row(row.entity)
+        } else {
+            Some(row.index)
+        }
+    }
+}
+
+/// The items that are the same for every term that needs the entity to have a `$T`.
+macro_rules! requires_component {
+    ($T:ident, touches: $is_write:expr) => {
+        type Ids = $crate::component::ComponentId;
+
+        fn declare(world: &mut $crate::world::World, access: &mut $crate::access::QueryAccess) {
+            let component = world.register_component::<$T>().index();
+            access.require(component);
+            if let Some(is_write) = $is_write {
+                access.components.add(component, is_write);
+            }
+        }
+
+        #[inline]
+        fn ids(components: &$crate::component::Components) -> Self::Ids {
+            components.id::<$T>()
+        }
+
+        #[inline]
+        fn narrow<'w>(
+            id: Self::Ids,
+            tables: &'w $crate::storage::Tables,
+            candidates: &mut &'w [$crate::storage::TableId],
+        ) {
+            if !$T::SPARSE && tables.containing(id).len() < candidates.len() {
+                *candidates = tables.containing(id);
+            }
+        }
+    };
+}
+
+pub(super) use requires_component;
+
+macro_rules! tuple_term {
+    ($($T:ident $t:ident),*) => {
+        #[allow(unused_variables, clippy::unused_unit)]
+        // SAFETY: the tuple declares what its members do, and matches only if all of them do.
+        unsafe impl<$($T: Term),*> Term for ($($T,)*) {
+            type Ids = ($($T::Ids,)*);
+            type Cursor<'w> = ($($T::Cursor<'w>,)*);
+            const DENSE: bool = true $(&& $T::DENSE)*;
+
+            fn declare(world: &mut World, access: &mut QueryAccess) {
+                $($T::declare(world, access);)*
+            }
+
+            #[inline]
+            fn ids(components: &Components) -> Self::Ids {
+                ($($T::ids(components),)*)
+            }
+
+            #[inline]
+            fn narrow<'w>(($($t,)*): Self::Ids, tables: &'w Tables, candidates: &mut &'w [TableId]) {
+                $($T::narrow($t, tables, candidates);)*
+            }
+
+            #[inline]
+            fn open<'w>(($($t,)*): Self::Ids, world: &'w World, table: &'w Table, ticks: Ticks) -> Option<Self::Cursor<'w>> {
+                Some(($($T::open($t, world, table, ticks)?,)*))
+            }
+
+            #[inline]
+            fn accepts(($($t,)*): &Self::Cursor<'_>, row: Row) -> bool {
+                true $(&& $T::accepts($t, row))*
+            }
+
+            #[inline]
+            fn skip(($($t,)*): &Self::Cursor<'_>, index: usize) -> usize {
+                $(let index = $T::skip($t, index);)*
+                index
+            }
+        }
+    };
+}
+
+for_tuples!(tuple_term);

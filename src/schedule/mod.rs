@@ -1,0 +1,12 @@
+//! The order of systems and their stages, as plain data. Nothing here knows a world or a thread.
+
+mod order;
+mod plan;
+mod stages;
+mod verify;
+
+pub use plan::{Plan, PlannedSystem, Reason, Stage};
+
+pub(crate) use order::{Graph, Node};
+pub(crate) use stages::{Entry, place};
+pub(crate) use verify::verify;

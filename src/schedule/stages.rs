@@ -1,0 +1,118 @@
+//! Placing ordered systems in stages. These rules decide when commands become visible, so changing
+//! them would change users' results.
+
+use crate::access::{Access, Conflict};
+
+/// A system in the order.
+pub(crate) struct Entry<'a> {
+    pub(crate) access: &'a Access,
+    /// The positions of the systems that it is ordered after.
+    pub(crate) after: &'a [usize],
+}
+
+/// How an earlier system holds a later one back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Rule {
+    After,
+    Conflict(Conflict),
+    StrictCommands,
+    /// The only rule that allows the same stage.
+    CommandOrder,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Placed {
+    pub(crate) stage: usize,
+    /// The position of a system that keeps this one out of the stage before, and how.
+    pub(crate) held_by: Option<(usize, Rule)>,
+}
+
+/// Gives each system the earliest stage that the systems before it allow.
+pub(crate) fn place(systems: &[Entry<'_>], strict_commands: bool) -> Vec<Placed> {
+    let mut placed: Vec<Placed> = Vec::with_capacity(systems.len());
+    for system in systems {
+        let mut best = Placed::default();
+        let raise = |best: &mut Placed, earlier: usize, rule: Rule| {
+            let stage = placed[earlier].stage + usize::from(rule != Rule::CommandOrder);
+            let was_weak = matches!(best.held_by, Some((_, Rule::CommandOrder)));
+            if stage > best.stage || (stage == best.stage && was_weak && rule != Rule::CommandOrder)
+            {
+                *best = Placed {
+                    stage,
+                    held_by: Some((earlier, rule)),
+                };
+            }
+        };
+        for &earlier in system.after {
+            raise(&mut best, earlier, Rule::After);
+        }
+        // The latest systems tend to be in the latest stages, which lets most others be skipped.
+        for (earlier, other) in systems[..placed.len()].iter().enumerate().rev() {
+            if placed[earlier].stage + 1 < best.stage {
+                continue;
+            }
+            if let Some(conflict) = system.access.conflict(other.access) {
+                raise(&mut best, earlier, Rule::Conflict(conflict));
+            } else if strict_commands && other.access.is_recorder {
+                raise(&mut best, earlier, Rule::StrictCommands);
+            } else if other.access.is_recorder || system.access.is_recorder {
+                raise(&mut best, earlier, Rule::CommandOrder);
+            }
+        }
+        placed.push(best);
+    }
+    placed
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn writer(resource: usize) -> Access {
+        let mut access = Access::default();
+        access.resources.add(resource, true);
+        access
+    }
+
+    fn recorder() -> Access {
+        Access {
+            is_recorder: true,
+            ..Access::default()
+        }
+    }
+
+    fn stages(systems: &[Access], strict: bool) -> Vec<usize> {
+        let entries: Vec<Entry<'_>> = systems
+            .iter()
+            .map(|access| Entry { access, after: &[] })
+            .collect();
+        place(&entries, strict)
+            .iter()
+            .map(|placed| placed.stage)
+            .collect()
+    }
+
+    #[test]
+    fn a_free_system_overtakes_those_that_wait() {
+        assert_eq!(stages(&[writer(0), writer(0), writer(1)], false), [0, 1, 0]);
+    }
+
+    #[test]
+    fn nothing_overtakes_a_recorder_and_a_recorder_overtakes_nothing() {
+        assert_eq!(
+            stages(&[writer(0), writer(0), recorder(), writer(1)], false),
+            [0, 1, 1, 1]
+        );
+    }
+
+    #[test]
+    fn strict_commands_end_the_stage_at_each_recorder() {
+        assert_eq!(
+            stages(
+                &[writer(0), recorder(), writer(1), recorder(), recorder()],
+                true
+            ),
+            [0, 0, 1, 1, 2]
+        );
+    }
+}

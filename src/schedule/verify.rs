@@ -1,0 +1,82 @@
+//! A second opinion on each new plan. It shares no logic with the planner or with
+//! `Access::conflict`, and runs in release builds: a planner fault must not become a data race.
+
+use super::stages::{Entry, Placed};
+use crate::access::{Access, Branch, QueryAccess, ReadWrite};
+
+/// Panics unless every pair of stage-mates can run together and every `after` is kept.
+pub(crate) fn verify(systems: &[Entry<'_>], placed: &[Placed]) {
+    let mut stages: Vec<Vec<usize>> = vec![Vec::new(); placed.len()];
+    for (index, system) in systems.iter().enumerate() {
+        let stage = placed[index].stage;
+        for &earlier in system.after {
+            assert!(
+                placed[earlier].stage < stage,
+                "planner fault: system {index} is not after {earlier}"
+            );
+        }
+        for &mate in &stages[stage] {
+            let is_safe = can_overlap(system.access, systems[mate].access);
+            assert!(
+                is_safe,
+                "planner fault: systems {mate} and {index} conflict in stage {stage}"
+            );
+        }
+        stages[stage].push(index);
+    }
+}
+
+fn can_overlap(a: &Access, b: &Access) -> bool {
+    let queries_can_overlap = |x: &QueryAccess, y: &QueryAccess| {
+        is_shareable(&x.components, &y.components)
+            || x.branches.iter().all(|p| {
+                y.branches
+                    .iter()
+                    .all(|q| contradict(p, q) || contradict(q, p))
+            })
+    };
+    !a.is_exclusive
+        && !b.is_exclusive
+        && is_shareable(&a.resources, &b.resources)
+        && a.queries
+            .iter()
+            .all(|x| b.queries.iter().all(|y| queries_can_overlap(x, y)))
+}
+
+fn is_shareable(a: &ReadWrite, b: &ReadWrite) -> bool {
+    let leaves_alone = |writer: &ReadWrite, other: &ReadWrite| {
+        writer
+            .writes
+            .ones()
+            .all(|item| !other.reads.contains(item) && !other.writes.contains(item))
+    };
+    leaves_alone(a, b) && leaves_alone(b, a)
+}
+
+fn contradict(requiring: &Branch, excluding: &Branch) -> bool {
+    requiring
+        .required
+        .ones()
+        .any(|component| excluding.excluded.contains(component))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[should_panic(expected = "systems 0 and 1 conflict in stage 0")]
+    fn a_plan_with_two_writers_in_one_stage_is_caught() {
+        let mut query = QueryAccess::default();
+        query.components.add(3, true);
+        let access = Access {
+            queries: vec![query],
+            ..Access::default()
+        };
+        let systems = [0, 1].map(|_| Entry {
+            access: &access,
+            after: &[],
+        });
+        verify(&systems, &[Placed::default(); 2]);
+    }
+}

@@ -1,0 +1,207 @@
+//! Handing out entity ids, and finding an entity's row.
+
+use crate::entity::Entity;
+use std::num::NonZeroU32;
+
+/// A table's position in creation order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TableId(pub(super) u32);
+
+impl TableId {
+    /// The table of entities with no table component.
+    pub(crate) const EMPTY: Self = Self(0);
+    /// Marks a slot whose id a command buffer has handed out, and whose spawn is still to come.
+    const RESERVED: Self = Self(u32::MAX - 1);
+    const FREE: Self = Self(u32::MAX);
+
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Location {
+    pub(crate) table: TableId,
+    pub(crate) row: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Slot {
+    /// Of the living entity, or of the next one while the slot is free.
+    generation: NonZeroU32,
+    location: Location,
+}
+
+impl Slot {
+    const UNUSED: Self = Self {
+        generation: NonZeroU32::MIN,
+        location: Location {
+            table: TableId::FREE,
+            row: 0,
+        },
+    };
+}
+
+/// One slot per entity index.
+///
+/// The *upcoming* ids are the free list from its end, and then indices never used. During a stage
+/// that sequence is frozen, so recorders can take disjoint parts of it without talking.
+#[derive(Default)]
+pub(crate) struct Slots {
+    slots: Vec<Slot>,
+    free: Vec<u32>,
+}
+
+impl Slots {
+    #[inline]
+    pub(crate) fn locate(&self, entity: Entity) -> Option<Location> {
+        let slot = self.slots.get(entity.index() as usize)?;
+        let is_placed = slot.location.table.0 < TableId::RESERVED.0;
+        (slot.generation.get() == entity.generation() && is_placed).then_some(slot.location)
+    }
+
+    #[inline]
+    pub(crate) fn place(&mut self, entity: Entity, location: Location) {
+        self.slots[entity.index() as usize].location = location;
+    }
+
+    /// Takes the first upcoming id.
+    #[inline]
+    pub(crate) fn allocate(&mut self, location: Location) -> Entity {
+        if let Some(index) = self.free.pop() {
+            let slot = &mut self.slots[index as usize];
+            slot.location = location;
+            return Entity::new(index, slot.generation);
+        }
+        let entity = first_use(self.slots.len());
+        self.slots.push(Slot {
+            location,
+            ..Slot::UNUSED
+        });
+        entity
+    }
+
+    /// Frees a living or reserved entity's slot, or retires it if it is out of generations.
+    #[inline]
+    pub(crate) fn release(&mut self, entity: Entity) {
+        let slot = &mut self.slots[entity.index() as usize];
+        slot.location.table = TableId::FREE;
+        if let Some(next) = slot.generation.checked_add(1) {
+            slot.generation = next;
+            self.free.push(entity.index());
+        }
+    }
+
+    /// The upcoming id at `position`.
+    #[inline]
+    pub(crate) fn upcoming(&self, position: usize) -> Entity {
+        match position.checked_sub(self.free.len()) {
+            Some(beyond) => first_use(self.slots.len().saturating_add(beyond)),
+            None => {
+                let index = self.free[self.free.len() - 1 - position];
+                Entity::new(index, self.slots[index as usize].generation)
+            }
+        }
+    }
+
+    /// Reserves the upcoming ids that a stage's recorders handed out: recorder `k` of `K` took
+    /// `taken[k]` of them, at positions `k`, `k + K` and so on. The ids between stay upcoming, in
+    /// the same order.
+    pub(crate) fn reserve_taken(&mut self, taken: &[usize]) {
+        let stride = taken.len();
+        let ends = taken.iter().enumerate().filter(|&(_, &count)| count > 0);
+        let Some(span) = ends.map(|(k, count)| k + (count - 1) * stride + 1).max() else {
+            return;
+        };
+        if let Some(fresh) = span.checked_sub(self.free.len()) {
+            let indices = self.slots.len() as u32..(self.slots.len() + fresh) as u32;
+            self.slots.resize(self.slots.len() + fresh, Slot::UNUSED);
+            self.free.splice(..0, indices.rev());
+        }
+        let last = self.free.len() - 1;
+        for (k, &count) in taken.iter().enumerate() {
+            for turn in 0..count {
+                let index = std::mem::replace(&mut self.free[last - k - turn * stride], u32::MAX);
+                self.slots[index as usize].location.table = TableId::RESERVED;
+            }
+        }
+        let first = self.free.len() - span;
+        let mut kept = first;
+        for position in first..self.free.len() {
+            let index = self.free[position];
+            self.free[kept] = index;
+            kept += usize::from(index != u32::MAX);
+        }
+        self.free.truncate(kept);
+    }
+
+    #[inline]
+    pub(crate) fn is_reserved(&self, entity: Entity) -> bool {
+        self.slots.get(entity.index() as usize).is_some_and(|slot| {
+            slot.generation.get() == entity.generation() && slot.location.table == TableId::RESERVED
+        })
+    }
+
+    pub(crate) fn make_room(&mut self, entities: usize) {
+        self.slots.reserve(entities.saturating_sub(self.free.len()));
+    }
+
+    /// Slots themselves stay: their generations are what keeps stale ids dead.
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.slots.shrink_to_fit();
+        self.free.shrink_to_fit();
+    }
+}
+
+#[inline]
+fn first_use(index: usize) -> Entity {
+    assert!(
+        index < u32::MAX as usize,
+        "a world has at most 4,294,967,295 entity slots"
+    );
+    Entity::new(index as u32, NonZeroU32::MIN)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ANYWHERE: Location = Location {
+        table: TableId::EMPTY,
+        row: 0,
+    };
+
+    #[test]
+    fn a_slot_whose_generation_runs_out_is_retired() {
+        let mut slots = Slots::default();
+        let first = slots.allocate(ANYWHERE);
+        slots.release(first);
+        slots.slots[0].generation = NonZeroU32::MAX;
+        let last = slots.allocate(ANYWHERE);
+        assert_eq!((last.index(), last.generation()), (0, u32::MAX));
+        slots.release(last);
+
+        assert_eq!(slots.upcoming(0).index(), 1);
+        assert_eq!(slots.allocate(ANYWHERE).index(), 1);
+        assert!(slots.locate(first).is_none() && slots.locate(last).is_none());
+    }
+
+    #[test]
+    fn ids_that_no_recorder_took_stay_upcoming_in_order() {
+        let mut slots = Slots::default();
+        let spawned = [(); 3].map(|()| slots.allocate(ANYWHERE));
+        spawned.into_iter().for_each(|entity| slots.release(entity));
+        let before: Vec<Entity> = (0..9).map(|position| slots.upcoming(position)).collect();
+
+        slots.reserve_taken(&[3, 0, 1]);
+
+        for position in [0, 3, 6, 2] {
+            assert!(slots.is_reserved(before[position]));
+            assert!(slots.locate(before[position]).is_none());
+        }
+        for position in [1, 4, 5, 7, 8] {
+            assert_eq!(slots.allocate(ANYWHERE), before[position]);
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! Rows of entities that have the same set of components.
+
+use super::column::Column;
+use crate::component::{ComponentId, ComponentInfo};
+use crate::entity::Entity;
+use crate::unwind::FirstPanic;
+
+const ABSENT: u16 = u16::MAX;
+
+/// One row per entity and one column per component type.
+///
+/// Between calls from `World`, every column holds `len` values and has room for `capacity`.
+/// Removing a row moves the last one into its place.
+pub struct Table {
+    entities: Vec<Entity>,
+    capacity: usize,
+    columns: Box<[Column]>,
+    /// The position in `columns` for each component id, or `ABSENT`.
+    positions: Box<[u16]>,
+}
+
+impl Table {
+    pub(super) fn new<'a>(components: impl Iterator<Item = &'a ComponentInfo>) -> Self {
+        let columns: Box<[Column]> = (components
+            .enumerate()
+            .map(|(lane, info)| Column::new(info, lane)))
+        .collect();
+        assert!(
+            columns.len() < ABSENT.into(),
+            "an entity has at most 65,534 components"
+        );
+        let width = columns
+            .iter()
+            .map(|column| column.component().index() + 1)
+            .max();
+        let mut positions = vec![ABSENT; width.unwrap_or(0)].into_boxed_slice();
+        for (position, column) in columns.iter().enumerate() {
+            positions[column.component().index()] = position as u16;
+        }
+        Self {
+            entities: Vec::new(),
+            capacity: 0,
+            columns,
+            positions,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.entities.len()
+    }
+
+    #[inline]
+    pub(crate) fn entities(&self) -> &[Entity] {
+        &self.entities
+    }
+
+    pub(crate) fn components(&self) -> impl Iterator<Item = ComponentId> {
+        self.columns.iter().map(Column::component)
+    }
+
+    #[inline]
+    pub(crate) fn has(&self, component: ComponentId) -> bool {
+        self.column(component).is_some()
+    }
+
+    #[inline]
+    pub(crate) fn column(&self, component: ComponentId) -> Option<&Column> {
+        self.columns
+            .get(usize::from(*self.positions.get(component.index())?))
+    }
+
+    #[inline]
+    pub(crate) fn column_mut(&mut self, component: ComponentId) -> Option<&mut Column> {
+        self.columns
+            .get_mut(usize::from(*self.positions.get(component.index())?))
+    }
+
+    /// Makes sure that `rows` more rows fit.
+    #[inline]
+    pub(crate) fn make_room(&mut self, rows: usize) {
+        if self.capacity - self.len() < rows {
+            self.grow(rows);
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, rows: usize) {
+        let capacity = (self.len() + rows).max(self.capacity * 2).max(4);
+        self.entities.reserve_exact(capacity - self.len());
+        self.set_capacity(capacity);
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.entities.shrink_to_fit();
+        self.set_capacity(self.len());
+    }
+
+    fn set_capacity(&mut self, capacity: usize) {
+        // If a column panics half-way, the smaller capacity is still true of all.
+        self.capacity = self.capacity.min(capacity);
+        for column in &mut self.columns {
+            // SAFETY: both callers pass at least the length.
+            unsafe { column.set_capacity(self.entities.len(), capacity) };
+        }
+        self.capacity = capacity;
+    }
+
+    /// Adds a row and returns its number.
+    ///
+    /// # Safety
+    /// There is room for it, and the caller pushes to every column before anything can panic.
+    #[inline]
+    pub(crate) unsafe fn push_row(&mut self, entity: Entity) -> usize {
+        self.entities.push(entity);
+        self.len() - 1
+    }
+
+    /// Drops the values of `row` and returns the entity that takes its place.
+    #[inline]
+    pub(crate) fn drop_row(&mut self, row: usize, panics: &mut FirstPanic) -> Option<Entity> {
+        self.entities.swap_remove(row);
+        for column in &mut self.columns {
+            // SAFETY: `swap_remove` checked the row and left the new length.
+            unsafe {
+                column.drop_row(row, panics);
+                column.close_gap(row, self.entities.len());
+            }
+        }
+        self.entities.get(row).copied()
+    }
+
+    /// Removes `row` without dropping its values, and returns the entity that takes its place.
+    #[inline]
+    pub(crate) fn forget_row(&mut self, row: usize) -> Option<Entity> {
+        self.entities.swap_remove(row);
+        for column in &mut self.columns {
+            // SAFETY: `swap_remove` checked the row and left the new length.
+            unsafe { column.close_gap(row, self.entities.len()) };
+        }
+        self.entities.get(row).copied()
+    }
+
+    /// Moves `row` to the end of `target` and returns the entity that takes its place. Values that
+    /// `target` has no column for are forgotten.
+    ///
+    /// # Safety
+    /// `target` belongs to the same world and has room for a row. The caller pushes to its other
+    /// columns before anything can panic.
+    #[inline]
+    pub(crate) unsafe fn move_row(&mut self, row: usize, target: &mut Self) -> Option<Entity> {
+        let entity = self.entities.swap_remove(row);
+        let last = self.len();
+        // SAFETY: the loop fills the shared columns, and the caller the others.
+        let target_row = unsafe { target.push_row(entity) };
+        for column in &mut self.columns {
+            // SAFETY: `swap_remove` checked the row; in one world, equal ids mean equal types.
+            unsafe {
+                match target.column_mut(column.component()) {
+                    Some(twin) => column.move_row(row, last, twin, target_row),
+                    None => column.close_gap(row, last),
+                }
+            }
+        }
+        self.entities.get(row).copied()
+    }
+}
+
+impl Drop for Table {
+    fn drop(&mut self) {
+        let mut panics = FirstPanic::default();
+        for column in &mut self.columns {
+            // SAFETY: every column has this length, and the table is going away.
+            unsafe { column.drop_all(self.entities.len(), &mut panics) };
+        }
+        panics.resume();
+    }
+}

@@ -1,0 +1,88 @@
+//! When each value of a tracked component was added and last written.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// A moment: the start of a pass plus a position in the plan.
+pub(crate) type Tick = u64;
+
+/// The two moments that a query cares about.
+#[derive(Clone, Copy, Debug)]
+pub struct Ticks {
+    /// What happened later than this is new.
+    pub(crate) since: Tick,
+    /// What writes are stamped with.
+    pub(crate) now: Tick,
+}
+
+const ROWS_PER_BLOCK: usize = 256;
+
+/// The ticks of one column.
+///
+/// They are atomic only because stage-mates with disjoint rows share blocks, and may look at a row
+/// before another filter rejects it. No result depends on such a read, so `Relaxed` is enough.
+#[derive(Default)]
+pub(crate) struct RowTicks {
+    added: Vec<Tick>,
+    changed: Vec<AtomicU64>,
+    /// No row of the block has a later tick, so filters can skip it unread.
+    latest_in_block: Vec<AtomicU64>,
+}
+
+impl RowTicks {
+    #[inline]
+    pub(crate) fn added(&self, row: usize) -> Tick {
+        self.added[row]
+    }
+
+    #[inline]
+    pub(crate) fn changed(&self, row: usize) -> Tick {
+        self.changed[row].load(Relaxed)
+    }
+
+    /// Threads that mark one block at the same time all pass the same `tick`.
+    #[inline]
+    pub(crate) fn mark(&self, row: usize, tick: Tick) {
+        self.changed[row].store(tick, Relaxed);
+        let latest = &self.latest_in_block[row / ROWS_PER_BLOCK];
+        if latest.load(Relaxed) < tick {
+            latest.store(tick, Relaxed);
+        }
+    }
+
+    /// The first row from `row` on whose block was touched after `since`, or `usize::MAX`.
+    #[inline]
+    pub(crate) fn skip_untouched(&self, row: usize, since: Tick) -> usize {
+        let is_touched = |&block: &usize| self.latest_in_block[block].load(Relaxed) > since;
+        let block = (row / ROWS_PER_BLOCK..self.latest_in_block.len()).find(is_touched);
+        block.map_or(usize::MAX, |block| row.max(block * ROWS_PER_BLOCK))
+    }
+
+    pub(super) fn push(&mut self, added: Tick, changed: Tick) {
+        let row = self.added.len();
+        self.added.push(added);
+        self.changed.push(AtomicU64::new(0));
+        if row / ROWS_PER_BLOCK == self.latest_in_block.len() {
+            self.latest_in_block.push(AtomicU64::new(0));
+        }
+        self.mark(row, changed);
+    }
+
+    /// Returns the removed row's added and changed ticks.
+    pub(super) fn swap_remove(&mut self, row: usize) -> (Tick, Tick) {
+        let removed = (
+            self.added.swap_remove(row),
+            self.changed.swap_remove(row).into_inner(),
+        );
+        if row < self.added.len() {
+            self.mark(row, self.changed(row));
+        }
+        (self.latest_in_block).truncate(self.added.len().div_ceil(ROWS_PER_BLOCK));
+        removed
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.added.shrink_to_fit();
+        self.changed.shrink_to_fit();
+        self.latest_in_block.shrink_to_fit();
+    }
+}

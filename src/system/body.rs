@@ -1,0 +1,46 @@
+//! The three forms of a system, with their types erased.
+
+use super::declare::Declare;
+use super::param::{Context, Run};
+use crate::command::Flush;
+use crate::error::SystemResult;
+use crate::sync::Unshared;
+use crate::world::World;
+use std::ops::Range;
+
+/// Declares a function's parameters and pairs it with their state.
+pub(super) type Build<T> = Box<dyn FnOnce(&mut Declare<'_>) -> T + Send>;
+
+/// A function and the state of its parameters.
+pub trait Callable<Output>: Send {
+    /// # Safety
+    /// It was declared for the run's world without a refusal, and the caller has the declared access.
+    unsafe fn call(&mut self, run: &Run<'_>) -> Output;
+
+    fn flush(&mut self, flush: &mut Flush<'_>);
+}
+
+/// A row function and the state of its parameters.
+pub(crate) trait RowCallable: Send + Sync {
+    /// Gets ready for [`call_blocks`](Self::call_blocks), and returns the number of blocks.
+    fn split(&mut self, world: &World) -> usize;
+
+    /// # Safety
+    /// As for [`Callable::call`]. The world's structure is as it was at the last `split`, and no block
+    /// is in two calls at the same time.
+    unsafe fn call_blocks(&self, context: &Context<'_>, blocks: Range<usize>);
+
+    /// The same as `split` and then `call_blocks` for all.
+    ///
+    /// # Safety
+    /// As for [`Callable::call`].
+    unsafe fn call_all(&mut self, context: &Context<'_>);
+
+    fn flush(&mut self, flush: &mut Flush<'_>);
+}
+
+pub(crate) enum Body {
+    Whole(Unshared<Box<dyn Callable<SystemResult>>>),
+    Rows(Box<dyn RowCallable>),
+    Exclusive(Unshared<Box<dyn FnMut(&mut World) -> SystemResult + Send>>),
+}

@@ -1,0 +1,248 @@
+//! Systems on their way into a container, with their names, order and conditions.
+
+use super::body::{Body, Build, Callable};
+use super::declare::Declare;
+use super::function::Condition;
+use super::label::{OrderTarget, SystemSet, Target};
+use crate::tuples::for_tuples;
+use crate::type_name::short_name;
+use std::any::TypeId;
+use std::ops::Range;
+
+/// What decides a system's place in the order.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Placement {
+    pub(crate) before: Vec<Target>,
+    pub(crate) after: Vec<Target>,
+    pub(crate) sets: Vec<SystemSet>,
+    pub(crate) priority: Option<i32>,
+}
+
+/// One system, not yet tied to a world.
+pub(crate) struct Spec {
+    pub(crate) given_name: Option<String>,
+    pub(crate) type_name: String,
+    pub(crate) type_id: TypeId,
+    pub(crate) placement: Placement,
+    /// The members of its group that a `chain` puts before it.
+    pub(crate) chained_after: Vec<usize>,
+    pub(crate) code: Code,
+}
+
+/// The parts of a system that have parameters.
+pub(crate) struct Code {
+    pub(super) body: Build<Body>,
+    pub(super) conditions: Vec<Build<Box<dyn Callable<bool>>>>,
+}
+
+/// One system with its settings. See [`IntoSystems`].
+#[must_use = "pass it to `add_system`"]
+pub struct SystemConfig(SystemGroup);
+
+/// Several systems with their settings. See [`IntoSystems`].
+#[must_use = "pass it to `add_systems`"]
+#[derive(Default)]
+pub struct SystemGroup {
+    pub(crate) specs: Vec<Spec>,
+    /// The specs of each member of the outermost tuple.
+    members: Vec<Range<usize>>,
+}
+
+impl SystemConfig {
+    pub(super) fn new<T: 'static>(
+        body: impl FnOnce(&mut Declare<'_>) -> Body + Send + 'static,
+    ) -> Self {
+        let spec = Spec {
+            given_name: None,
+            type_name: short_name::<T>(),
+            type_id: TypeId::of::<T>(),
+            placement: Placement::default(),
+            chained_after: Vec::new(),
+            code: Code {
+                body: Box::new(body),
+                conditions: Vec::new(),
+            },
+        };
+        Self(SystemGroup {
+            specs: vec![spec],
+            members: Vec::new(),
+        })
+    }
+}
+
+impl SystemGroup {
+    pub(crate) fn of<M>(systems: impl IntoSystems<M>) -> Self {
+        std::mem::take(systems.into_config().group())
+    }
+
+    fn push(&mut self, member: Self) {
+        let start = self.specs.len();
+        for mut spec in member.specs {
+            spec.chained_after
+                .iter_mut()
+                .for_each(|index| *index += start);
+            self.specs.push(spec);
+        }
+        if self.specs.len() > start {
+            self.members.push(start..self.specs.len());
+        }
+    }
+}
+
+/// Seals [`IntoSystems`], and lets its methods work on one system or many.
+pub trait Config {
+    fn group(&mut self) -> &mut SystemGroup;
+}
+
+impl Config for SystemConfig {
+    fn group(&mut self) -> &mut SystemGroup {
+        &mut self.0
+    }
+}
+
+impl Config for SystemGroup {
+    fn group(&mut self) -> &mut SystemGroup {
+        self
+    }
+}
+
+fn edit<M, S: IntoSystems<M>>(systems: S, change: impl FnMut(&mut Spec)) -> S::Config {
+    let mut config = systems.into_config();
+    config.group().specs.iter_mut().for_each(change);
+    config
+}
+
+/// Anything that can be added to a container, and the settings that it can be given.
+///
+/// One system is a function or closure of [`SystemParam`](crate::SystemParam)s, a function of
+/// `&mut World` (which has a stage to itself), [`each(f)`](crate::each), or a
+/// [`System`](crate::System) struct. A group is a tuple or `Vec` of systems or groups, and a setting on
+/// it applies to every member.
+///
+/// ```
+/// # use weft_ecs::prelude::*;
+/// # fn sense() {} fn decide() {} fn act() {} fn report() {}
+/// # struct Verbose(bool);
+/// # let mut sim = Container::builder().build()?;
+/// sim.add_systems((sense, decide, act).chain().in_set("agents"))?;
+/// sim.add_system(report.after("agents").run_if(|verbose: Res<Verbose>| verbose.0))?;
+/// # Ok::<(), weft_ecs::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a system",
+    note = "a system takes `Query`, `Res`, `ResMut`, `Local`, `Commands` and other `SystemParam`s, or `&mut World` alone, and returns `()` or `Result<(), E>`",
+    note = "if it takes one entity's components, such as `&mut Position`, wrap it: `each(function)`"
+)]
+pub trait IntoSystems<Marker>: Sized {
+    /// [`SystemConfig`] for one system and [`SystemGroup`] for several.
+    type Config: Config;
+
+    /// Erases the type, so that different systems can go in one `Vec`.
+    fn into_config(self) -> Self::Config;
+
+    /// Sets the handle. Without one it is the function's or type's name, numbered if that is taken.
+    fn named(self, handle: impl Into<String>) -> SystemConfig
+    where
+        Self: IntoSystems<Marker, Config = SystemConfig>,
+    {
+        let handle = handle.into();
+        edit(self, |spec| spec.given_name = Some(handle.clone()))
+    }
+
+    /// Runs in an earlier stage than `target`, which then sees this system's commands.
+    fn before<M>(self, target: impl OrderTarget<M>) -> Self::Config {
+        let target = target.into_target();
+        edit(self, |spec| spec.placement.before.push(target.clone()))
+    }
+
+    /// Runs in a later stage than `target`, and sees its commands.
+    fn after<M>(self, target: impl OrderTarget<M>) -> Self::Config {
+        let target = target.into_target();
+        edit(self, |spec| spec.placement.after.push(target.clone()))
+    }
+
+    /// Orders each member of a group after the one before it.
+    fn chain(self) -> Self::Config {
+        let mut config = self.into_config();
+        let SystemGroup { specs, members } = config.group();
+        for pair in members.windows(2) {
+            for spec in &mut specs[pair[1].clone()] {
+                spec.chained_after.extend(pair[0].clone());
+            }
+        }
+        config
+    }
+
+    /// Joins a set, which others can be ordered against.
+    fn in_set(self, set: impl Into<SystemSet>) -> Self::Config {
+        let set = set.into();
+        edit(self, |spec| spec.placement.sets.push(set.clone()))
+    }
+
+    /// Comes earlier in the order than systems of lower priority, where `before` and `after` allow.
+    /// The default is 0.
+    fn priority(self, priority: i32) -> Self::Config {
+        edit(self, |spec| spec.placement.priority = Some(priority))
+    }
+
+    /// Runs only in passes where `condition` holds when the system's stage begins. Several conditions
+    /// are tried in order until one fails. The plan is the same either way.
+    fn run_if<M>(self, condition: impl Condition<M>) -> Self::Config {
+        edit(self, |spec| {
+            let condition = condition.clone();
+            spec.code
+                .conditions
+                .push(Box::new(|declare| condition.bind(declare)));
+        })
+    }
+}
+
+impl IntoSystems<()> for SystemConfig {
+    type Config = Self;
+
+    fn into_config(self) -> Self {
+        self
+    }
+}
+
+impl IntoSystems<()> for SystemGroup {
+    type Config = Self;
+
+    fn into_config(self) -> Self {
+        self
+    }
+}
+
+pub struct IsGroup;
+
+#[diagnostic::do_not_recommend]
+impl<S: IntoSystems<M>, M> IntoSystems<(IsGroup, M)> for Vec<S> {
+    type Config = SystemGroup;
+
+    fn into_config(self) -> SystemGroup {
+        let mut group = SystemGroup::default();
+        self.into_iter()
+            .for_each(|member| group.push(SystemGroup::of(member)));
+        group
+    }
+}
+
+macro_rules! tuple_group {
+    () => {};
+    ($($T:ident $t:ident),*) => {
+        // The value names double as the members' marker types.
+        #[allow(non_camel_case_types)]
+        impl<$($t, $T: IntoSystems<$t>),*> IntoSystems<(IsGroup, ($($t,)*))> for ($($T,)*) {
+            type Config = SystemGroup;
+
+            fn into_config(self) -> SystemGroup {
+                let ($($t,)*) = self;
+                let mut group = SystemGroup::default();
+                $(group.push(SystemGroup::of($t));)*
+                group
+            }
+        }
+    };
+}
+
+for_tuples!(tuple_group);

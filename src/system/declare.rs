@@ -1,0 +1,132 @@
+//! Collecting what a system's parameters touch, and refusing those that clash.
+
+use crate::access::{Access, QueryAccess, ReadWrite};
+use crate::query::{QueryCache, QueryData, QueryFilter, Term, aliased_component};
+use crate::storage::Table;
+use crate::type_name::short_name;
+use crate::world::{ResourceId, ResourceUse, World};
+
+/// A query's own test for tables, so that the executor can check the plan against real tables.
+pub(crate) struct Probe {
+    pub(crate) opens: fn(&World, &Table) -> bool,
+    /// Whether it touches every row of a table that opens.
+    pub(crate) is_dense: bool,
+    pub(crate) components: ReadWrite,
+}
+
+/// What the parameters of one function need.
+#[derive(Default)]
+pub(crate) struct Needs {
+    pub(crate) access: Access,
+    /// Each resource once.
+    pub(crate) uses: Vec<ResourceUse>,
+    pub(crate) required: Vec<ResourceId>,
+    pub(crate) probes: Vec<Probe>,
+    /// Whether anything must be applied when the stage ends.
+    pub(crate) has_output: bool,
+}
+
+/// Where parameters say what they need.
+pub struct Declare<'a> {
+    pub(crate) world: &'a mut World,
+    needs: Needs,
+    query_names: Vec<String>,
+    refusal: Option<String>,
+}
+
+impl<'a> Declare<'a> {
+    /// Returns what `build` made and needs, or why its parameters cannot be used together.
+    pub(crate) fn run<T>(
+        world: &'a mut World,
+        build: impl FnOnce(&mut Self) -> T,
+    ) -> Result<(T, Needs), String> {
+        let mut declare = Self {
+            world,
+            needs: Needs::default(),
+            query_names: Vec::new(),
+            refusal: None,
+        };
+        let built = build(&mut declare);
+        declare.refusal.map_or(Ok((built, declare.needs)), Err)
+    }
+
+    pub(crate) fn refuse(&mut self, reason: String) {
+        self.refusal.get_or_insert(reason);
+    }
+
+    pub(crate) fn query<D: QueryData, F: QueryFilter>(&mut self) -> QueryCache<D, F> {
+        let mut access = QueryAccess::default();
+        <(D, F)>::declare(self.world, &mut access);
+        let probe = Probe {
+            opens: |world, table| {
+                <(D, F)>::open(<(D, F)>::ids(&world.components), world, table, world.ticks)
+                    .is_some()
+            },
+            is_dense: <(D, F)>::DENSE,
+            components: access.components.clone(),
+        };
+        self.add_query(
+            short_name::<D>(),
+            access,
+            probe,
+            aliased_component::<D>().as_deref(),
+        );
+        QueryCache::new(self.world)
+    }
+
+    fn add_query(
+        &mut self,
+        name: String,
+        access: QueryAccess,
+        probe: Probe,
+        aliased: Option<&str>,
+    ) {
+        if let Some(component) = aliased {
+            self.refuse(format!(
+                "writes `{component}` and names it again in one query; keep only the `&mut`"
+            ));
+        }
+        let mut earlier = self.needs.access.queries.iter().zip(&self.query_names);
+        if let Some((component, other)) =
+            earlier.find_map(|(theirs, name)| Some((access.conflict(theirs)?, name)))
+        {
+            let component = &self.world.components.infos()[component].name;
+            self.refuse(format!(
+                "conflicts with itself: its queries for `{other}` and `{name}` can reach the same \
+                 entity's `{component}`, and one writes it; merge them, or keep them apart with \
+                 `With` and `Without`"
+            ));
+        }
+        self.query_names.push(name);
+        self.needs.access.queries.push(access);
+        self.needs.probes.push(probe);
+    }
+
+    pub(crate) fn resource<T: 'static>(&mut self, is_write: bool, is_required: bool) -> ResourceId {
+        let id = self.world.resources.register::<T>();
+        match self.needs.uses.iter().find(|earlier| earlier.id == id) {
+            None => self.needs.uses.push(ResourceUse { id, is_write }),
+            Some(earlier) if earlier.is_write || is_write => self.refuse(format!(
+                "conflicts with itself: it writes resource `{}` and takes it again; keep one `ResMut`",
+                short_name::<T>()
+            )),
+            Some(_) => {}
+        }
+        self.needs.access.resources.add(id.0, is_write);
+        self.needs.required.extend(is_required.then_some(id));
+        id
+    }
+
+    pub(crate) fn is_recorder(&self) -> bool {
+        self.needs.access.is_recorder
+    }
+
+    pub(crate) fn recorder(&mut self) {
+        self.needs.access.is_recorder = true;
+        self.needs.has_output = true;
+    }
+
+    pub(crate) fn exclusive(&mut self) {
+        self.needs.access.is_exclusive = true;
+    }
+}

@@ -1,0 +1,174 @@
+//! The parameters of ordinary systems.
+
+use super::declare::Declare;
+use crate::command::{CommandBuffer, Commands, Flush};
+use crate::query::{Query, QueryCache, QueryData, QueryFilter};
+use crate::storage::Ticks;
+use crate::tuples::for_tuples;
+use crate::world::World;
+use std::cell::RefCell;
+use std::ops::{Deref, DerefMut};
+
+/// What a system's threads share during one run.
+///
+/// `world` is being written by other systems meanwhile. It must never reach user code, and its
+/// values may be touched only as declared.
+#[derive(Clone, Copy)]
+pub struct Context<'w> {
+    pub(crate) world: &'w World,
+    pub(crate) ticks: Ticks,
+}
+
+/// One run of an ordinary system.
+pub struct Run<'w> {
+    pub(crate) context: Context<'w>,
+    pub(crate) commands: &'w RefCell<CommandBuffer>,
+}
+
+/// A parameter of a system, whose type says what the system reads and writes: [`Query`],
+/// [`Res`](crate::Res), [`ResMut`](crate::ResMut), an `Option` of either, [`Local`], [`Commands`], a
+/// tuple of up to 16 parameters, or a struct with `#[derive(SystemParam)]`.
+///
+/// The struct has one lifetime, and its queries use `&'static`. Its fields' access joins that of the
+/// system that takes it, so it is also the way to offer methods to other systems:
+///
+/// ```
+/// # use weft_ecs::prelude::*;
+/// # #[derive(Component)] struct Health(u32);
+/// #[derive(SystemParam)]
+/// pub struct Damage<'w> {
+///     health: Query<'w, &'static mut Health>,
+///     commands: Commands<'w>,
+/// }
+///
+/// impl Damage<'_> {
+///     pub fn deal(&mut self, target: Entity, amount: u32) {
+///         match self.health.get_mut(target) {
+///             Some(health) if health.0 > amount => health.0 -= amount,
+///             Some(_) => self.commands.despawn(target),
+///             None => {}
+///         }
+///     }
+/// }
+/// ```
+///
+/// # Safety
+/// Only the derive may implement this trait: its items are hidden and can change. `fetch` must touch
+/// only what `declare` reported.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a system parameter",
+    note = "use `Query`, `Res`, `ResMut`, `Local`, `Commands`, or a struct with `#[derive(SystemParam)]`"
+)]
+pub unsafe trait SystemParam {
+    #[doc(hidden)]
+    type State: Send + 'static;
+
+    /// The same type with the lifetime of one run.
+    #[doc(hidden)]
+    type Item<'w>;
+
+    #[doc(hidden)]
+    fn declare(declare: &mut Declare<'_>) -> Self::State;
+
+    /// # Safety
+    /// The state was declared for the run's world without a refusal, and the caller has the declared
+    /// access for `'w`.
+    #[doc(hidden)]
+    unsafe fn fetch<'w>(state: &'w mut Self::State, run: &Run<'w>) -> Self::Item<'w>;
+
+    /// Called when the stage ends, if the system has declared any output.
+    #[doc(hidden)]
+    fn flush(_state: &mut Self::State, _flush: &mut Flush<'_>) {}
+}
+
+// SAFETY: the query touches what its terms declare.
+unsafe impl<D: QueryData + 'static, F: QueryFilter + 'static> SystemParam for Query<'_, D, F> {
+    type State = QueryCache<D, F>;
+    type Item<'w> = Query<'w, D, F>;
+
+    fn declare(declare: &mut Declare<'_>) -> Self::State {
+        declare.query()
+    }
+
+    #[inline]
+    unsafe fn fetch<'w>(cache: &'w mut Self::State, run: &Run<'w>) -> Self::Item<'w> {
+        // SAFETY: the caller has the access, and data that aliases itself was refused.
+        unsafe { cache.query(run.context.world, run.context.ticks) }
+    }
+}
+
+// SAFETY: it reads only the entity slots, which nothing writes during a stage.
+unsafe impl SystemParam for Commands<'_> {
+    type State = ();
+    type Item<'w> = Commands<'w>;
+
+    fn declare(declare: &mut Declare<'_>) {
+        declare.recorder();
+    }
+
+    #[inline]
+    unsafe fn fetch<'w>((): &'w mut (), run: &Run<'w>) -> Commands<'w> {
+        Commands::new(run.commands, run.context.world)
+    }
+}
+
+/// A system parameter that keeps a value of the system's own from one run to the next. It starts as
+/// `T::default()`.
+#[derive(Debug)]
+pub struct Local<'w, T>(&'w mut T);
+
+impl<T> Deref for Local<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.0
+    }
+}
+
+impl<T> DerefMut for Local<'_, T> {
+    fn deref_mut(&mut self) -> &mut T {
+        self.0
+    }
+}
+
+// SAFETY: it touches nothing in the world.
+unsafe impl<T: Default + Send + 'static> SystemParam for Local<'_, T> {
+    type State = T;
+    type Item<'w> = Local<'w, T>;
+
+    fn declare(_: &mut Declare<'_>) -> T {
+        T::default()
+    }
+
+    #[inline]
+    unsafe fn fetch<'w>(value: &'w mut T, _: &Run<'w>) -> Local<'w, T> {
+        Local(value)
+    }
+}
+
+macro_rules! tuple_param {
+    ($($T:ident $t:ident),*) => {
+        #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
+        // SAFETY: the tuple declares and touches what its members do.
+        unsafe impl<$($T: SystemParam),*> SystemParam for ($($T,)*) {
+            type State = ($($T::State,)*);
+            type Item<'w> = ($($T::Item<'w>,)*);
+
+            fn declare(declare: &mut Declare<'_>) -> Self::State {
+                ($($T::declare(declare),)*)
+            }
+
+            #[inline]
+            unsafe fn fetch<'w>(($($t,)*): &'w mut Self::State, run: &Run<'w>) -> Self::Item<'w> {
+                // SAFETY: the caller's promise covers each member, and members that clash were refused.
+                unsafe { ($($T::fetch($t, run),)*) }
+            }
+
+            fn flush(($($t,)*): &mut Self::State, flush: &mut Flush<'_>) {
+                $($T::flush($t, flush);)*
+            }
+        }
+    };
+}
+
+for_tuples!(tuple_param);

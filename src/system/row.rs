@@ -1,0 +1,212 @@
+//! Row systems: the function sees one entity, and the engine owns the loop.
+
+use super::body::{Body, RowCallable};
+use super::config::{IntoSystems, SystemConfig};
+use super::label::{OrderTarget, Target};
+use super::param::Context;
+use super::row_param::{ParamList, RowParam};
+use crate::command::Flush;
+use crate::parallel::Seek;
+use crate::query::{Blocks, Matches, QueryCache, QueryData, QueryFilter};
+use crate::tuples::for_tuples;
+use crate::unwind::FirstPanic;
+use crate::world::World;
+use std::marker::PhantomData;
+use std::num::NonZeroUsize;
+use std::ops::Range;
+
+/// A function for [`each`]: it is `Fn + Sync`, takes [`RowParam`]s and returns `()`. The trait is
+/// sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a row function",
+    note = "it can take `&T` and `&mut T` for components, `Option` of those, `Entity`, `Res<T>` and `RowCommands`",
+    note = "it returns nothing and changes nothing that it captures; for more, write a system with a `Query`"
+)]
+pub trait RowFunction<Marker>: Send + Sync + 'static {
+    #[doc(hidden)]
+    type Params: RowParam;
+
+    #[doc(hidden)]
+    fn call(&self, params: <Self::Params as RowParam>::Item<'_>);
+}
+
+macro_rules! row_function {
+    ($($T:ident $t:ident),*) => {
+        // The two bounds work as in `ParamFunction`.
+        #[diagnostic::do_not_recommend]
+        impl<F, $($T: RowParam),*> RowFunction<fn($($T),*)> for F
+        where
+            F: Send + Sync + 'static,
+            for<'f> &'f F: Fn($($T),*) + Fn($($T::Item<'_>),*),
+        {
+            type Params = ParamList<($($T,)*)>;
+
+            #[inline(always)]
+            fn call(&self, ($($t,)*): ($($T::Item<'_>,)*)) {
+                #[inline(always)]
+                fn call<$($T),*>(function: impl Fn($($T),*), ($($t,)*): ($($T,)*)) {
+                    function($($t),*)
+                }
+                call(self, ($($t,)*))
+            }
+        }
+    };
+}
+
+for_tuples!(row_function);
+
+/// Makes a system that calls `function` for every entity that has the components it takes. The rows
+/// are split across threads when that pays.
+///
+/// ```
+/// # use weft_ecs::prelude::*;
+/// # #[derive(Component)] struct Speed(f32);
+/// # #[derive(Component)] struct Resting;
+/// struct Gravity(f32);
+///
+/// fn fall(speed: &mut Speed, gravity: Res<Gravity>) {
+///     speed.0 -= gravity.0;
+/// }
+///
+/// # let mut sim = Container::builder().build()?;
+/// sim.add_system(each(fall).filter::<Without<Resting>>())?;
+/// # Ok::<(), weft_ecs::Error>(())
+/// ```
+pub fn each<F: RowFunction<M>, M>(function: F) -> Each<F, M> {
+    Each {
+        function,
+        block_rows: None,
+        types: PhantomData,
+    }
+}
+
+/// A row system, from [`each`].
+#[must_use = "pass it to `add_system`"]
+pub struct Each<F, M, Filter = ()> {
+    function: F,
+    block_rows: Option<NonZeroUsize>,
+    types: PhantomData<fn() -> (M, Filter)>,
+}
+
+impl<F, M, Filter> Each<F, M, Filter> {
+    /// Visits only the entities that also pass `More`.
+    pub fn filter<More: QueryFilter>(self) -> Each<F, M, (Filter, More)> {
+        Each {
+            function: self.function,
+            block_rows: self.block_rows,
+            types: PhantomData,
+        }
+    }
+
+    /// Sets the fewest rows that go to one thread, for a few very heavy rows. Zero means the default:
+    /// 8 to 4,096, by the table's length.
+    pub fn block_size(self, rows: usize) -> Self {
+        Self {
+            block_rows: NonZeroUsize::new(rows),
+            ..self
+        }
+    }
+}
+
+impl<F: 'static, M, Filter> OrderTarget<()> for Each<F, M, Filter> {
+    fn into_target(self) -> Target {
+        Target::function::<F>()
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<F: RowFunction<M>, M: 'static, Filter: QueryFilter + 'static> IntoSystems<()>
+    for Each<F, M, Filter>
+{
+    type Config = SystemConfig;
+
+    fn into_config(self) -> SystemConfig {
+        SystemConfig::new::<F>(|declare| {
+            Body::Rows(Box::new(Bound {
+                query: declare.query(),
+                state: F::Params::declare(declare),
+                each: self,
+            }))
+        })
+    }
+}
+
+type Data<F, M> = <<F as RowFunction<M>>::Params as RowParam>::Data;
+
+struct Bound<F: RowFunction<M>, M, Filter: QueryFilter> {
+    each: Each<F, M, Filter>,
+    query: QueryCache<Data<F, M>, Filter>,
+    state: <F::Params as RowParam>::State,
+}
+
+impl<F: RowFunction<M>, M, Filter: QueryFilter> Bound<F, M, Filter> {
+    /// The one copy of the loop, so that the function has one caller and is inlined however large.
+    ///
+    /// # Safety
+    /// The caller has the declared access to these rows, which lie in `block` if that matters.
+    #[inline(never)]
+    unsafe fn visit(
+        &self,
+        context: &Context<'_>,
+        matches: Matches<'_, Data<F, M>, Filter>,
+        block: usize,
+    ) {
+        // SAFETY: the caller's promise.
+        let (mut block, rows) =
+            unsafe { (F::Params::open(&self.state, context, block), matches.open()) };
+        for data in rows {
+            let data = <Data<F, M>>::shorten(data);
+            self.each.function.call(F::Params::item(&mut block, data));
+        }
+    }
+}
+
+impl<F: RowFunction<M>, M, Filter: QueryFilter> RowCallable for Bound<F, M, Filter> {
+    fn split(&mut self, world: &World) -> usize {
+        self.query.refresh(world);
+        let blocks =
+            Blocks::new(self.query.select(world, world.ticks), self.each.block_rows).count();
+        F::Params::split(&mut self.state, blocks);
+        blocks
+    }
+
+    unsafe fn call_blocks(&self, context: &Context<'_>, mut blocks: Range<usize>) {
+        let mut at = Blocks::new(
+            self.query.select(context.world, context.ticks),
+            self.each.block_rows,
+        );
+        // Going on after a panic makes the recorded commands the same however blocks were grouped.
+        let mut panics = FirstPanic::default();
+        while !blocks.is_empty() {
+            at = at.seek(blocks.start);
+            let end = if F::Params::PER_BLOCK {
+                blocks.start + 1
+            } else {
+                blocks.end
+            };
+            let (matches, next) = at.span(blocks.start, end);
+            // SAFETY: the caller has these blocks to itself.
+            panics.catch(|| unsafe { self.visit(context, matches, blocks.start) });
+            blocks.start = next;
+        }
+        panics.resume();
+    }
+
+    unsafe fn call_all(&mut self, context: &Context<'_>) {
+        if F::Params::PER_BLOCK {
+            let blocks = self.split(context.world);
+            // SAFETY: the caller has all the rows, and they were just split.
+            return unsafe { self.call_blocks(context, 0..blocks) };
+        }
+        self.query.refresh(context.world);
+        let mut selection = self.query.select(context.world, context.ticks);
+        while let Some(matches) = selection.next_table() {
+            // SAFETY: the caller has all the rows, and no parameter cares about blocks.
+            unsafe { self.visit(context, matches, 0) };
+        }
+    }
+
+    fn flush(&mut self, flush: &mut Flush<'_>) {
+        F::Params::flush(&mut self.state, flush);
+    }
+}

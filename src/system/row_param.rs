@@ -1,0 +1,206 @@
+//! The parameters of row systems.
+
+use super::declare::Declare;
+use super::param::Context;
+use super::resource::{CHECKED_BEFORE_STAGE, Res};
+use crate::command::{Flush, Queue, RowCommands};
+use crate::query::QueryData;
+use crate::segments::Segments;
+use crate::tuples::for_tuples;
+use crate::world::ResourceId;
+use atomic_refcell::AtomicRefMut;
+
+/// A parameter of a row function: any [`QueryData`], [`Res`], `Option<Res>` or [`RowCommands`].
+///
+/// # Safety
+/// The trait is sealed. Beyond `Data`, it touches only what `declare` reports.
+#[diagnostic::on_unimplemented(
+    message = "a row function cannot take `{Self}`",
+    note = "it can take `&T` and `&mut T` for components, `Option` of those, `Entity`, `Res<T>` and `RowCommands`"
+)]
+pub unsafe trait RowParam {
+    /// Its part of the system's query.
+    #[doc(hidden)]
+    type Data: QueryData + 'static;
+
+    #[doc(hidden)]
+    type State: Send + Sync + 'static;
+
+    /// Held while a run of rows is visited.
+    #[doc(hidden)]
+    type Block<'w>;
+
+    #[doc(hidden)]
+    type Item<'a>;
+
+    /// Whether it has a buffer per block, so that blocks must be opened one by one.
+    #[doc(hidden)]
+    const PER_BLOCK: bool = false;
+
+    #[doc(hidden)]
+    fn declare(declare: &mut Declare<'_>) -> Self::State;
+
+    #[doc(hidden)]
+    fn split(_state: &mut Self::State, _blocks: usize) {}
+
+    /// # Safety
+    /// The state was declared for the context's world, and the caller has that access for `'w`.
+    #[doc(hidden)]
+    unsafe fn open<'w>(
+        state: &'w Self::State,
+        context: &Context<'w>,
+        block: usize,
+    ) -> Self::Block<'w>;
+
+    #[doc(hidden)]
+    fn item<'a>(
+        block: &'a mut Self::Block<'_>,
+        data: <Self::Data as QueryData>::Item<'a>,
+    ) -> Self::Item<'a>;
+
+    #[doc(hidden)]
+    fn flush(_state: &mut Self::State, _flush: &mut Flush<'_>) {}
+}
+
+#[diagnostic::do_not_recommend]
+// SAFETY: it touches nothing beyond its data.
+unsafe impl<D: QueryData + 'static> RowParam for D {
+    type Data = D;
+    type State = ();
+    type Block<'w> = ();
+    type Item<'a> = D::Item<'a>;
+
+    fn declare(_: &mut Declare<'_>) {}
+
+    #[inline]
+    unsafe fn open<'w>((): &'w (), _: &Context<'w>, _: usize) {}
+
+    #[inline]
+    fn item<'a>((): &'a mut Self::Block<'_>, data: D::Item<'a>) -> D::Item<'a> {
+        data
+    }
+}
+
+// SAFETY: it reads the one resource that it declares.
+unsafe impl<T: Send + Sync + 'static> RowParam for Option<Res<'_, T>> {
+    type Data = ();
+    type State = ResourceId;
+    type Block<'w> = Option<&'w T>;
+    type Item<'a> = Option<Res<'a, T>>;
+
+    fn declare(declare: &mut Declare<'_>) -> ResourceId {
+        declare.resource::<T>(false, false)
+    }
+
+    #[inline]
+    unsafe fn open<'w>(id: &'w ResourceId, context: &Context<'w>, _: usize) -> Option<&'w T> {
+        // SAFETY: the caller has the declared access.
+        unsafe { context.world.resources.read(*id) }
+    }
+
+    #[inline]
+    fn item<'a>(value: &'a mut Self::Block<'_>, (): ()) -> Self::Item<'a> {
+        value.map(Res)
+    }
+}
+
+// SAFETY: as for the `Option`.
+unsafe impl<T: Send + Sync + 'static> RowParam for Res<'_, T> {
+    type Data = ();
+    type State = ResourceId;
+    type Block<'w> = &'w T;
+    type Item<'a> = Res<'a, T>;
+
+    fn declare(declare: &mut Declare<'_>) -> ResourceId {
+        declare.resource::<T>(false, true)
+    }
+
+    #[inline]
+    unsafe fn open<'w>(id: &'w ResourceId, context: &Context<'w>, block: usize) -> &'w T {
+        // SAFETY: the caller's promise.
+        unsafe { Option::<Self>::open(id, context, block) }.expect(CHECKED_BEFORE_STAGE)
+    }
+
+    #[inline]
+    fn item<'a>(value: &'a mut Self::Block<'_>, (): ()) -> Res<'a, T> {
+        Res(value)
+    }
+}
+
+// SAFETY: it touches nothing in the world.
+unsafe impl RowParam for RowCommands<'_> {
+    type Data = ();
+    type State = Segments<Queue>;
+    type Block<'w> = AtomicRefMut<'w, Queue>;
+    type Item<'a> = RowCommands<'a>;
+    const PER_BLOCK: bool = true;
+
+    fn declare(declare: &mut Declare<'_>) -> Self::State {
+        if declare.is_recorder() {
+            declare.refuse("takes `RowCommands` twice, which has no one order; keep one".into());
+        }
+        declare.recorder();
+        Segments::default()
+    }
+
+    fn split(queues: &mut Self::State, blocks: usize) {
+        queues.split(blocks);
+    }
+
+    #[inline]
+    unsafe fn open<'w>(queues: &'w Self::State, _: &Context<'w>, block: usize) -> Self::Block<'w> {
+        queues.in_use()[block].claim()
+    }
+
+    #[inline]
+    fn item<'a>(queue: &'a mut Self::Block<'_>, (): ()) -> RowCommands<'a> {
+        RowCommands::new(queue)
+    }
+
+    fn flush(queues: &mut Self::State, flush: &mut Flush<'_>) {
+        flush.apply(queues);
+    }
+}
+
+/// A row function's parameters as one. A plain tuple would be query data.
+pub struct ParamList<T>(T);
+
+macro_rules! param_list {
+    ($($T:ident $t:ident),*) => {
+        #[allow(unused_variables, unused_unsafe, non_snake_case, clippy::unused_unit)]
+        #[diagnostic::do_not_recommend]
+        // SAFETY: the list declares and touches what its members do.
+        unsafe impl<$($T: RowParam),*> RowParam for ParamList<($($T,)*)> {
+            type Data = ($($T::Data,)*);
+            type State = ($($T::State,)*);
+            type Block<'w> = ($($T::Block<'w>,)*);
+            type Item<'a> = ($($T::Item<'a>,)*);
+            const PER_BLOCK: bool = false $(|| $T::PER_BLOCK)*;
+
+            fn declare(declare: &mut Declare<'_>) -> Self::State {
+                ($($T::declare(declare),)*)
+            }
+
+            fn split(($($t,)*): &mut Self::State, blocks: usize) {
+                $($T::split($t, blocks);)*
+            }
+
+            #[inline]
+            unsafe fn open<'w>(($($t,)*): &'w Self::State, context: &Context<'w>, block: usize) -> Self::Block<'w> {
+                // SAFETY: the caller's promise covers each member.
+                unsafe { ($($T::open($t, context, block),)*) }
+            }
+
+            #[inline]
+            fn item<'a>(($($t,)*): &'a mut Self::Block<'_>, ($($T,)*): <Self::Data as QueryData>::Item<'a>) -> Self::Item<'a> {
+                ($($T::item($t, $T),)*)
+            }
+
+            fn flush(($($t,)*): &mut Self::State, flush: &mut Flush<'_>) {
+                $($T::flush($t, flush);)*
+            }
+        }
+    };
+}
+
+for_tuples!(param_list);

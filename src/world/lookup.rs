@@ -1,0 +1,61 @@
+//! One component of one entity.
+
+use super::World;
+use crate::component::{Component, ComponentId};
+use crate::entity::Entity;
+use crate::storage::Column;
+
+/// Look-ups. None of them allocates or creates anything.
+impl World {
+    /// The entity's `T`; `None` if it has none or is dead.
+    #[inline]
+    pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
+        let (column, row) = self.find(entity, self.components.id::<T>(), T::SPARSE)?;
+        // SAFETY: the column is `T`'s and the row is the entity's. `&self` rules out writers.
+        Some(unsafe { column.start::<T>().add(row).as_ref() })
+    }
+
+    /// The entity's `T` for writing; `None` if it has none or is dead.
+    #[inline]
+    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
+        let location = self.slots.locate(entity)?;
+        let component = self.components.id::<T>();
+        let (row, column) = if T::SPARSE {
+            let set = self.sparse.get_mut(component)?;
+            (set.row(entity)?, set.column_mut())
+        } else {
+            (
+                location.row as usize,
+                self.tables[location.table].column_mut(component)?,
+            )
+        };
+        // SAFETY: the column is `T`'s and the row is the entity's.
+        Some(unsafe { column.get_mut(row, self.ticks.now) })
+    }
+
+    /// Whether the entity is alive and has a `T`.
+    #[inline]
+    pub fn has<T: Component>(&self, entity: Entity) -> bool {
+        self.get::<T>(entity).is_some()
+    }
+
+    /// The column and the row that hold one of the entity's components.
+    #[inline]
+    pub(crate) fn find(
+        &self,
+        entity: Entity,
+        component: ComponentId,
+        is_sparse: bool,
+    ) -> Option<(&Column, usize)> {
+        let location = self.slots.locate(entity)?;
+        if is_sparse {
+            let set = self.sparse.get(component)?;
+            Some((set.column(), set.row(entity)?))
+        } else {
+            Some((
+                self.tables[location.table].column(component)?,
+                location.row as usize,
+            ))
+        }
+    }
+}

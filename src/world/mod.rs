@@ -1,0 +1,121 @@
+//! Entities, components and resources.
+
+mod bundle;
+mod lookup;
+mod resources;
+mod structure;
+
+pub use bundle::{Bundle, BundleTypes, ComponentSink};
+pub(crate) use resources::{ResourceId, ResourceUse};
+
+use crate::component::{Component, ComponentId, Components};
+use crate::entity::Entity;
+use crate::parallel::Pool;
+use crate::storage::{Slots, SparseSets, Table, Tables, Ticks};
+use bundle::Bundles;
+use resources::Resources;
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// Tells worlds apart, so that state cached for one is never used with another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct WorldId(u64);
+
+/// Entities, their components, and resources: the data of a simulation.
+///
+/// ```
+/// # use weft_ecs::prelude::*;
+/// #[derive(Component, Debug, PartialEq)]
+/// struct Health(u32);
+///
+/// let mut world = World::new();
+/// let wolf = world.spawn((Health(10), "wolf"));
+/// for health in world.query_mut::<&mut Health>() {
+///     health.0 -= 1;
+/// }
+/// assert_eq!(world.remove::<Health>(wolf), Some(Health(9)));
+/// assert!(world.despawn(wolf));
+/// ```
+///
+/// If a component's destructor panics, the change that dropped it is completed first, and then the
+/// panic goes on. No value is dropped twice.
+pub struct World {
+    pub(crate) id: WorldId,
+    pub(crate) slots: Slots,
+    pub(crate) components: Components,
+    pub(crate) tables: Tables,
+    pub(crate) sparse: SparseSets,
+    pub(crate) resources: Resources,
+    pub(crate) ticks: Ticks,
+    pub(crate) pool: Pool,
+    bundles: Bundles,
+}
+
+impl World {
+    /// An empty world. Outside a container, its parallel loops use rayon's current pool.
+    pub fn new() -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        Self {
+            id: WorldId(NEXT_ID.fetch_add(1, Ordering::Relaxed)),
+            slots: Slots::default(),
+            components: Components::default(),
+            tables: Tables::default(),
+            sparse: SparseSets::default(),
+            resources: Resources::default(),
+            ticks: Ticks { since: 0, now: 1 },
+            pool: Pool::default(),
+            bundles: Bundles::default(),
+        }
+    }
+
+    /// Makes a component type known ahead of its first use, which would also register it.
+    pub fn register<T: Component>(&mut self) {
+        self.register_component::<T>();
+    }
+
+    pub(crate) fn register_component<T: Component>(&mut self) -> ComponentId {
+        let id = self.components.register::<T>();
+        if T::SPARSE {
+            self.sparse.create(self.components.info(id));
+        }
+        id
+    }
+
+    /// The number of living entities.
+    pub fn len(&self) -> usize {
+        self.tables.iter().map(Table::len).sum()
+    }
+
+    /// Whether no entity is alive.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Whether `entity` is alive.
+    #[inline]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.slots.locate(entity).is_some()
+    }
+
+    /// Gives back spare memory. It changes no id and no order, so 16 bytes stay for each entity
+    /// index ever used. A steady simulation never needs it.
+    pub fn shrink_to_fit(&mut self) {
+        self.slots.shrink_to_fit();
+        self.tables.iter_mut().for_each(Table::shrink_to_fit);
+        self.sparse.iter_mut().for_each(|set| set.shrink_to_fit());
+    }
+}
+
+impl Default for World {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("World")
+            .field("entities", &self.len())
+            .finish_non_exhaustive()
+    }
+}

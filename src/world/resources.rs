@@ -1,0 +1,154 @@
+//! Typed resources: at most one value of a type per world.
+
+use super::World;
+use crate::error::Error;
+use crate::type_name::short_name;
+use crate::unwind::FirstPanic;
+use atomic_refcell::AtomicRefCell;
+use rustc_hash::FxHashMap;
+use std::any::{Any, TypeId};
+
+type Value = Option<Box<dyn Any + Send + Sync>>;
+
+/// A resource type's number in one world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ResourceId(pub(crate) usize);
+
+/// A resource that a system uses, and whether it writes it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ResourceUse {
+    pub(crate) id: ResourceId,
+    pub(crate) is_write: bool,
+}
+
+/// A cell for each type that was ever inserted or declared.
+#[derive(Default)]
+pub(crate) struct Resources {
+    cells: Vec<AtomicRefCell<Value>>,
+    names: Vec<String>,
+    ids: FxHashMap<TypeId, ResourceId>,
+}
+
+impl Resources {
+    pub(crate) fn register<T: 'static>(&mut self) -> ResourceId {
+        *self.ids.entry(TypeId::of::<T>()).or_insert_with(|| {
+            self.cells.push(AtomicRefCell::new(None));
+            self.names.push(short_name::<T>());
+            ResourceId(self.cells.len() - 1)
+        })
+    }
+
+    fn id<T: 'static>(&self) -> Option<ResourceId> {
+        self.ids.get(&TypeId::of::<T>()).copied()
+    }
+
+    pub(crate) fn name(&self, id: ResourceId) -> &str {
+        &self.names[id.0]
+    }
+
+    #[inline]
+    pub(crate) fn is_present(&mut self, id: ResourceId) -> bool {
+        self.cells[id.0].get_mut().is_some()
+    }
+
+    /// Runs `system` with each of `uses` borrowed. It panics if another thread's borrow is in the
+    /// way, so that a fault in the plan cannot become a data race.
+    #[inline]
+    pub(crate) fn guard<R>(&self, uses: &[ResourceUse], system: impl FnOnce() -> R) -> R {
+        if uses.is_empty() {
+            system()
+        } else {
+            self.guard_each(uses, system)
+        }
+    }
+
+    fn guard_each<R>(&self, uses: &[ResourceUse], system: impl FnOnce() -> R) -> R {
+        let Some((first, rest)) = uses.split_first() else {
+            return system();
+        };
+        let cell = &self.cells[first.id.0];
+        let _guards = (
+            first.is_write.then(|| cell.borrow_mut()),
+            (!first.is_write).then(|| cell.borrow()),
+        );
+        self.guard_each(rest, system)
+    }
+
+    /// # Safety
+    /// Nothing writes the resource while the reference lives.
+    #[inline]
+    pub(crate) unsafe fn read<T: 'static>(&self, id: ResourceId) -> Option<&T> {
+        // SAFETY: the caller's promise.
+        unsafe { &*self.cells[id.0].as_ptr() }
+            .as_ref()?
+            .downcast_ref()
+    }
+
+    /// # Safety
+    /// Nothing else uses the resource while the reference lives.
+    #[inline]
+    #[allow(clippy::mut_from_ref)]
+    pub(crate) unsafe fn write<T: 'static>(&self, id: ResourceId) -> Option<&mut T> {
+        // SAFETY: the caller's promise.
+        unsafe { &mut *self.cells[id.0].as_ptr() }
+            .as_mut()?
+            .downcast_mut()
+    }
+
+    fn value_mut<T: 'static>(&mut self) -> Option<&mut Value> {
+        let id = self.id::<T>()?;
+        Some(self.cells[id.0].get_mut())
+    }
+}
+
+impl Drop for Resources {
+    fn drop(&mut self) {
+        let mut panics = FirstPanic::default();
+        self.cells
+            .drain(..)
+            .for_each(|cell| panics.catch(|| drop(cell)));
+        panics.resume();
+    }
+}
+
+#[cold]
+fn missing<T>() -> Error {
+    Error::MissingResource {
+        resource: short_name::<T>(),
+        system: None,
+    }
+}
+
+/// Resources.
+impl World {
+    /// Stores the world's one value of type `T`, and returns the one it replaces.
+    pub fn insert_resource<T: Send + Sync + 'static>(&mut self, value: T) -> Option<T> {
+        if let Ok(current) = self.resource_mut::<T>() {
+            return Some(std::mem::replace(current, value));
+        }
+        let id = self.resources.register::<T>();
+        *self.resources.cells[id.0].get_mut() = Some(Box::new(value));
+        None
+    }
+
+    /// Takes the resource out of the world, if it is there.
+    pub fn remove_resource<T: Send + Sync + 'static>(&mut self) -> Option<T> {
+        let value = self.resources.value_mut::<T>()?.take()?;
+        value.downcast().ok().map(|boxed| *boxed)
+    }
+
+    /// The resource of type `T`, or [`Error::MissingResource`].
+    pub fn resource<T: Send + Sync + 'static>(&self) -> Result<&T, Error> {
+        // SAFETY: writers need `&mut World` or a running stage, and `&self` rules out both.
+        let value = (self.resources.id::<T>()).and_then(|id| unsafe { self.resources.read(id) });
+        value.ok_or_else(missing::<T>)
+    }
+
+    /// The resource of type `T` for writing, or [`Error::MissingResource`].
+    pub fn resource_mut<T: Send + Sync + 'static>(&mut self) -> Result<&mut T, Error> {
+        let value = self.resources.value_mut::<T>().and_then(Option::as_mut);
+        value
+            .and_then(|value| value.downcast_mut())
+            .ok_or_else(missing::<T>)
+    }
+}
