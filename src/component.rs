@@ -1,9 +1,10 @@
 //! Component types, and a world's register of them.
 
+use crate::codec::{AsSerialize, as_serialize};
 use crate::type_name::short_name;
 use rustc_hash::FxHashMap;
 use std::alloc::Layout;
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::borrow::Cow;
 
 /// Data that an entity can have, at most one value per type.
@@ -36,6 +37,12 @@ pub trait Component: Send + Sync + 'static {
     fn name() -> Cow<'static, str> {
         short_name::<Self>().into()
     }
+
+    /// Filled in by the derive for a type that is `Serialize`.
+    #[doc(hidden)]
+    fn serializer() -> Option<AsSerialize> {
+        None
+    }
 }
 
 /// A component with `#[component(tracked)]`, which change filters need.
@@ -50,6 +57,10 @@ macro_rules! plain_components {
         impl Component for $ty {
             fn name() -> Cow<'static, str> {
                 Cow::Borrowed(stringify!($ty))
+            }
+
+            fn serializer() -> Option<AsSerialize> {
+                Some(as_serialize::<Self>)
             }
         }
     )*};
@@ -82,6 +93,8 @@ pub(crate) struct ComponentInfo {
     pub(crate) name: Cow<'static, str>,
     pub(crate) layout: Layout,
     pub(crate) drop: Option<unsafe fn(*mut u8)>,
+    pub(crate) as_any: fn(*const u8) -> *const dyn Any,
+    pub(crate) serializer: Option<AsSerialize>,
     pub(crate) sparse: bool,
     pub(crate) tracked: bool,
 }
@@ -115,6 +128,8 @@ impl Components {
                 name: T::name(),
                 layout: Layout::new::<T>(),
                 drop: std::mem::needs_drop::<T>().then_some(drop_erased::<T>),
+                as_any: |value| value.cast::<T>(),
+                serializer: T::serializer(),
                 sparse: T::SPARSE,
                 tracked: T::TRACKED,
             });

@@ -11,6 +11,8 @@
 //! system can take, [`SystemParam`] its parameters, and [`Query`] the ways to visit entities.
 
 mod access;
+mod clock;
+mod codec;
 mod command;
 mod component;
 mod container;
@@ -31,12 +33,16 @@ mod type_name;
 mod unwind;
 mod world;
 
-pub use crate::log::{Level, LogLine, LogSink};
+pub use crate::log::{Level, Log, LogLine, LogSink};
+pub use clock::{Clock, ManualClock, Time};
 pub use command::{Command, Commands, RowCommands};
 pub use component::{Component, Tracked};
-pub use container::{Container, ContainerBuilder};
+pub use container::{
+    Container, ContainerBuilder, ContainerHandle, Control, Finished, Manager, Service,
+    ServiceContext, ServiceMut, ServiceRef, Status, StopToken,
+};
 pub use entity::Entity;
-pub use error::{Error, SystemResult};
+pub use error::{Error, Outcome, SystemResult};
 pub use output::ParOutput;
 pub use parallel::Dispatch;
 pub use query::{
@@ -45,28 +51,35 @@ pub use query::{
 };
 pub use schedule::{Plan, PlannedSystem, Reason, Stage};
 pub use system::{
-    Condition, Each, IntoSystems, Local, OrderTarget, Res, ResMut, RowFunction, RowParam, System,
-    SystemConfig, SystemGroup, SystemHandle, SystemParam, SystemSet, each,
+    Condition, Each, Inbox, IntoSystems, Local, Names, OrderTarget, Res, ResMut, RowFunction,
+    RowParam, System, SystemConfig, SystemGroup, SystemHandle, SystemParam, SystemSet, Timer,
+    TimerCallback, Timers, each,
 };
 pub use weft_ecs_macros::{Bundle, Component, SystemParam};
-pub use world::{Bundle, World};
+pub use world::{Bundle, World, uuid};
 
 /// The rayon version that this crate's pools and parallel iterators belong to.
 pub use rayon;
+/// The JSON types of messages and exports.
+pub use serde_json;
 
 /// What most programs need: `use weft_ecs::prelude::*;`.
 pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
-        Bundle, Commands, Component, Container, Entity, IntoSystems, Local, Or, Query, Res, ResMut,
-        RowCommands, System, SystemParam, SystemResult, SystemSet, With, Without, World, each,
+        Bundle, Commands, Component, Container, Control, Entity, Inbox, IntoSystems, Local, Log,
+        Or, Query, Res, ResMut, RowCommands, System, SystemParam, SystemResult, SystemSet, Time,
+        Timer, Timers, With, Without, World, each,
     };
 }
 
 /// For the code that the derives generate. It is no part of the API.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::codec::{AsSerialize, Detect, DetectNothing};
     pub use crate::command::Flush;
+    pub use crate::container::Registration;
     pub use crate::system::{Declare, Run};
     pub use crate::world::{BundleTypes, ComponentSink};
+    pub use inventory;
 }

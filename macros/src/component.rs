@@ -53,6 +53,11 @@ pub(crate) fn derive(mut input: DeriveInput) -> syn::Result<TokenStream> {
             const SPARSE: bool = #sparse;
             const TRACKED: bool = #tracked;
             #name
+
+            fn serializer() -> ::core::option::Option<::weft_ecs::__private::AsSerialize> {
+                use ::weft_ecs::__private::DetectNothing as _;
+                ::weft_ecs::__private::Detect::<Self>(::core::marker::PhantomData).serializer()
+            }
         }
         #marker
     })

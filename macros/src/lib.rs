@@ -21,7 +21,8 @@ pub fn derive_bundle(input: TokenStream) -> TokenStream {
 }
 
 /// Implements `SystemParam` for a struct whose fields are system parameters.
-#[proc_macro_derive(SystemParam)]
+/// Option: `#[system_param(requires = system)]`.
+#[proc_macro_derive(SystemParam, attributes(system_param))]
 pub fn derive_system_param(input: TokenStream) -> TokenStream {
     expand(input, system_param::derive)
 }

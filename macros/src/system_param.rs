@@ -3,7 +3,7 @@
 use crate::fields::struct_fields;
 use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
-use syn::{DeriveInput, GenericParam, Generics};
+use syn::{DeriveInput, Expr, GenericParam, Generics};
 
 pub(crate) fn derive(input: DeriveInput) -> syn::Result<TokenStream> {
     let (members, types) = struct_fields(&input, "SystemParam")?;
@@ -12,6 +12,7 @@ pub(crate) fn derive(input: DeriveInput) -> syn::Result<TokenStream> {
                        `Res<'w, T>`, `Local<'w, T>` and `Commands<'w>`";
         return Err(syn::Error::new_spanned(second, message));
     }
+    let requirements = requirements(&input)?;
     let lifetime = input.generics.lifetimes().next();
     let lifetime = lifetime.map(|param| &param.lifetime.ident);
     let rename = |tokens: TokenStream, to: &str| rename_lifetime(tokens, lifetime, to);
@@ -42,6 +43,7 @@ pub(crate) fn derive(input: DeriveInput) -> syn::Result<TokenStream> {
                 type Item<'__run> = #item;
 
                 fn declare(declare: &mut ::weft_ecs::__private::Declare<'_>) -> Self::State {
+                    #(declare.require_system(#requirements);)*
                     __State(#fields::declare(declare))
                 }
 
@@ -61,6 +63,25 @@ pub(crate) fn derive(input: DeriveInput) -> syn::Result<TokenStream> {
             }
         };
     })
+}
+
+/// The arguments of each `#[system_param(requires = ..)]`.
+fn requirements(input: &DeriveInput) -> syn::Result<Vec<Expr>> {
+    let mut requirements = Vec::new();
+    for attribute in input
+        .attrs
+        .iter()
+        .filter(|a| a.path().is_ident("system_param"))
+    {
+        attribute.parse_nested_meta(|option| {
+            if !option.path.is_ident("requires") {
+                return Err(option.error("expected `requires = <a system's function or handle>`"));
+            }
+            requirements.push(option.value()?.parse()?);
+            Ok(())
+        })?;
+    }
+    Ok(requirements)
 }
 
 /// `a, b` becomes `(a, (b, ()))`, which has no limit on the number of fields.

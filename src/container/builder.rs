@@ -1,13 +1,24 @@
 //! A container's settings.
 
-use super::Container;
+use super::control::Host;
+use super::handle::ContainerHandle;
+use super::hub::Hub;
+use super::manager::{Manager, Peers};
+use super::protocol::{NotListed, Post};
 use super::registry::Registry;
+use super::{Container, Phase};
+use crate::clock::{Clock, DEFAULT_STEP, Stopwatch, check_interval};
 use crate::error::Error;
 use crate::log::{LogSink, Logger};
 use crate::parallel::{Dispatch, Pool};
 use crate::world::World;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+const DEFAULT_PASS_INTERVAL: Duration = Duration::from_nanos(1_000_000_000 / 30);
+const DEFAULT_MAILBOX_LIMIT: usize = 1_000_000;
+const DEFAULT_HELPER_STOP_LIMIT: Duration = Duration::from_secs(5);
 
 /// More is surely a mistake, and would take minutes to start.
 const MOST_THREADS: usize = 4096;
@@ -28,6 +39,14 @@ pub struct ContainerBuilder {
     dispatch: Dispatch,
     strict_commands: bool,
     log_sink: LogSink,
+    name: Option<String>,
+    seed: u64,
+    clock: Option<Clock>,
+    pass_interval: Option<Duration>,
+    mailbox_limit: Option<usize>,
+    helper_stop_limit: Option<Duration>,
+    peers: Option<Weak<Peers>>,
+    is_listed_when_started: bool,
 }
 
 impl ContainerBuilder {
@@ -67,32 +86,156 @@ impl ContainerBuilder {
         Self { log_sink, ..self }
     }
 
+    /// Sets the name that messages and a manager know the container by. The default is `main`, or a UUID
+    /// under a manager.
+    pub fn named(self, name: impl Into<String>) -> Self {
+        Self {
+            name: Some(name.into()),
+            ..self
+        }
+    }
+
+    /// Sets the seed that everything random in the container follows from. The default is 0.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Sets the clock. The default is a fixed step of 1/60 s when the container is run by hand, and real
+    /// time on its own thread.
+    pub fn clock(self, clock: impl Into<Clock>) -> Self {
+        Self {
+            clock: Some(clock.into()),
+            ..self
+        }
+    }
+
+    /// Sets the real time between passes on the container's own thread. The default is 1/30 s, and zero
+    /// runs them back to back.
+    pub fn pass_interval(self, interval: Duration) -> Self {
+        Self {
+            pass_interval: Some(interval),
+            ..self
+        }
+    }
+
+    /// Sets how many unread messages a system may have before sending to it fails. The default is a
+    /// million.
+    pub fn mailbox_limit(self, messages: usize) -> Self {
+        Self {
+            mailbox_limit: Some(messages),
+            ..self
+        }
+    }
+
+    /// Sets how long a stopping service waits for its helper threads. The default is 5 s.
+    pub fn helper_stop_limit(self, limit: Duration) -> Self {
+        Self {
+            helper_stop_limit: Some(limit),
+            ..self
+        }
+    }
+
+    /// Lists the container with a manager, so that it can exchange messages with the others there. If it
+    /// is started on its own thread, the manager owns it.
+    pub fn manager(self, manager: &Manager) -> Self {
+        Self {
+            peers: Some(Arc::downgrade(manager.peers())),
+            ..self
+        }
+    }
+
+    /// Keeps others from finding the container while it is being set up.
+    pub(super) fn listed_when_started(self) -> Self {
+        Self {
+            is_listed_when_started: true,
+            ..self
+        }
+    }
+
     /// Makes the container.
     ///
     /// # Errors
-    /// If the thread count is out of range, or the threads cannot be started.
+    /// If a setting is out of range, the threads cannot be started, or the manager is shut down or has a
+    /// container of this name.
     pub fn build(self) -> Result<Container, Error> {
+        let pass_interval = self.pass_interval.unwrap_or(DEFAULT_PASS_INTERVAL);
+        check_interval("the pass interval", pass_interval)?;
+        let name = self.name.unwrap_or_else(|| {
+            if self.peers.is_some() {
+                crate::world::uuid()
+            } else {
+                "main".into()
+            }
+        });
+        if name.is_empty() {
+            return Err(Error::InvalidArgument {
+                argument: "a container's name",
+                reason: "cannot be empty".into(),
+            });
+        }
         let has_private_pool = matches!(self.threads, Threads::Private(_));
         let threads = match self.threads {
             Threads::Global => None,
             Threads::Private(count) => Some(Arc::new(start_pool(count)?)),
             Threads::Shared(pool) => Some(pool),
         };
+        let hub = Arc::new(Hub {
+            name,
+            post: Post::new(self.mailbox_limit.unwrap_or(DEFAULT_MAILBOX_LIMIT)),
+            logger: Logger::new(self.log_sink),
+            peers: self.peers.clone().unwrap_or_default(),
+            signal: Default::default(),
+            roster: Default::default(),
+            passes: Default::default(),
+            is_started: Default::default(),
+            is_threaded: Default::default(),
+        });
+        if self.peers.is_some() && !self.is_listed_when_started {
+            list_with_manager(&hub)?;
+        }
+
         let mut world = World::new();
         world.pool = Pool {
             threads,
             dispatch: self.dispatch,
         };
+        world.logger = hub.logger.clone();
+        world.seed = self.seed;
+        *world.host.get_mut() = Some(Box::new(Host {
+            hub: hub.clone(),
+            requests: Vec::new(),
+        }));
         Ok(Container {
             registry: Registry::new(&world, self.strict_commands),
             world,
             executor: Default::default(),
-            logger: Logger::new(self.log_sink),
-            passes: 0,
+            hub,
+            services: Vec::new(),
+            phase: Phase::Idle,
+            needs_start_up: true,
+            has_unread_mail: false,
+            has_chosen_clock: self.clock.is_some(),
+            stopwatch: Stopwatch::start(self.clock.unwrap_or(Clock::Fixed(DEFAULT_STEP))),
+            pass_interval,
+            helper_stop_limit: self.helper_stop_limit.unwrap_or(DEFAULT_HELPER_STOP_LIMIT),
             pass_cost: Default::default(),
             has_private_pool,
         })
     }
+}
+
+fn list_with_manager(hub: &Arc<Hub>) -> Result<(), Error> {
+    let peers = hub.peers.upgrade().ok_or(Error::ManagerShutDown {})?;
+    let listing = peers.insert(&hub.name, &ContainerHandle::new(hub.clone(), None), |_| {
+        false
+    });
+    listing.map_err(|refusal| match refusal {
+        NotListed::Closed => Error::ManagerShutDown {},
+        NotListed::Taken(_) => Error::NameTaken {
+            kind: "a container",
+            name: hub.name.clone(),
+        },
+    })
 }
 
 fn start_pool(threads: usize) -> Result<ThreadPool, Error> {

@@ -1,20 +1,53 @@
 //! A world, its systems, and the loop that runs them.
 
 mod builder;
+mod control;
+mod export;
+mod handle;
+mod helper_thread;
+mod hub;
+mod lifecycle;
+mod manager;
+mod message;
+mod own_thread;
 mod pass;
+mod protocol;
+mod registration;
 mod registry;
+mod service;
 
 pub use builder::ContainerBuilder;
+pub use control::Control;
+pub use handle::{ContainerHandle, Finished};
+pub use helper_thread::StopToken;
+pub use hub::Status;
+pub use manager::Manager;
+pub use registration::Registration;
+pub use service::{Service, ServiceContext, ServiceMut, ServiceRef};
 
-use crate::error::Error;
+use crate::clock::{Clock, Stopwatch};
+use crate::error::{Error, Outcome};
 use crate::executor::Executor;
-use crate::log::{LogSink, Logger};
+use crate::log::LogSink;
 use crate::parallel::Cost;
 use crate::schedule::Plan;
-use crate::system::{IntoSystems, SystemConfig, SystemGroup, SystemHandle};
+use crate::system::{IntoSystems, Runner, SystemConfig, SystemGroup, SystemHandle, Timers};
 use crate::world::World;
+use hub::Hub;
 use registry::Registry;
+use serde_json::Value;
+use service::ServiceEntry;
 use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Phase {
+    Idle,
+    InPass,
+    Stopped,
+}
 
 /// A world and the systems that run on it.
 ///
@@ -24,8 +57,16 @@ pub struct Container {
     registry: Registry,
     world: World,
     executor: Executor,
-    logger: Logger,
-    passes: u64,
+    hub: Arc<Hub>,
+    services: Vec<ServiceEntry>,
+    phase: Phase,
+    /// Whether systems or services have changed since the last start-up.
+    needs_start_up: bool,
+    has_unread_mail: bool,
+    stopwatch: Stopwatch,
+    has_chosen_clock: bool,
+    pass_interval: Duration,
+    helper_stop_limit: Duration,
     pass_cost: Cost,
     has_private_pool: bool,
 }
@@ -34,6 +75,16 @@ impl Container {
     /// The way to make a container.
     pub fn builder() -> ContainerBuilder {
         ContainerBuilder::default()
+    }
+
+    /// The name that messages and its manager know it by.
+    pub fn name(&self) -> &str {
+        &self.hub.name
+    }
+
+    /// A way to reach the container from other threads, or from inside its systems.
+    pub fn handle(&self) -> ContainerHandle {
+        ContainerHandle::new(self.hub.clone(), None)
     }
 
     /// The entities and resources.
@@ -49,9 +100,12 @@ impl Container {
 
     /// Adds a system and returns its handle. See [`IntoSystems`] for the forms and settings.
     ///
+    /// A system [`named`](IntoSystems::named) as one that exists replaces it, in its place in the order.
+    /// The old one is shut down, and its waiting messages are dropped.
+    ///
     /// # Errors
-    /// If the system conflicts with itself, has an empty name, or would close an ordering cycle. The
-    /// container is then as it was.
+    /// If the system conflicts with itself, has an empty name or too long an interval, or would close an
+    /// ordering cycle: the container is then as it was. Also if a replaced system fails to shut down.
     pub fn add_system<M>(
         &mut self,
         system: impl IntoSystems<M, Config = SystemConfig>,
@@ -67,13 +121,66 @@ impl Container {
         &mut self,
         systems: impl IntoSystems<M>,
     ) -> Result<Vec<SystemHandle>, Error> {
-        self.registry.add(SystemGroup::of(systems), &mut self.world)
+        let handles = self.admit(SystemGroup::of(systems))?;
+        self.settle().map(|()| handles)
     }
 
-    /// Removes a system. Those ordered around it keep their order. Returns `false` if no system has
-    /// this handle.
+    /// Removes a system, with its timers and messages, and shuts it down if it was started. Those ordered
+    /// around it keep their order. Returns `false` if no system has this handle.
+    ///
+    /// # Errors
+    /// If its `shutdown` fails. It is removed all the same.
     pub fn remove_system(&mut self, handle: impl AsRef<str>) -> Result<bool, Error> {
-        Ok(self.registry.remove(handle.as_ref()))
+        let was_there = self.dismiss(handle.as_ref());
+        self.settle().map(|()| was_there)
+    }
+
+    /// Changes a system's [`interval`](IntoSystems::interval), counting from now. Zero means every pass.
+    ///
+    /// # Errors
+    /// If there is no such system, or the interval is too long. Nothing has changed then.
+    pub fn set_interval(
+        &mut self,
+        system: impl AsRef<str>,
+        interval: Duration,
+    ) -> Result<(), Error> {
+        find(&mut self.registry, system.as_ref())?.set_interval(interval, &self.world)
+    }
+
+    /// A system's timers, to add to or cancel from outside it.
+    ///
+    /// # Errors
+    /// If there is no such system.
+    pub fn timers(&mut self, system: impl AsRef<str>) -> Result<Timers<'_>, Error> {
+        Ok(find(&mut self.registry, system.as_ref())?.timers(&self.world))
+    }
+
+    /// Swaps the clock. Elapsed time, intervals and timers start again from zero.
+    pub fn set_clock(&mut self, clock: impl Into<Clock>) {
+        self.stopwatch = Stopwatch::start(clock.into());
+        self.has_chosen_clock = true;
+        (self.world.time.elapsed, self.world.time.delta) = (Duration::ZERO, Duration::ZERO);
+        self.registry
+            .runners()
+            .for_each(|runner| runner.restart_time(Duration::ZERO));
+    }
+
+    /// As [`ContainerHandle::send`].
+    pub fn send(&self, message: Value) -> Result<(), Error> {
+        self.handle().send(message)
+    }
+
+    /// As [`ContainerHandle::defer`].
+    pub fn defer<R: Outcome>(
+        &self,
+        function: impl FnOnce(&mut Self) -> R + Send + 'static,
+    ) -> Result<(), Error> {
+        self.hub.defer(hub::deferred(function))
+    }
+
+    /// The container's state.
+    pub fn status(&self) -> Status {
+        self.hub.status()
     }
 
     /// The stages, and why each system sits where it does.
@@ -85,9 +192,9 @@ impl Container {
         Ok(self.registry.plan())
     }
 
-    /// How many passes have begun, failed ones included.
+    /// How many passes have reached their stages, those that failed there included.
     pub fn passes(&self) -> u64 {
-        self.passes
+        self.hub.passes.load(Relaxed)
     }
 
     /// How many threads the pool has.
@@ -103,14 +210,21 @@ impl Container {
 
     /// Sends later log lines to `sink`.
     pub fn set_log_sink(&self, sink: LogSink) {
-        self.logger.set_sink(sink);
+        self.hub.logger.set_sink(sink);
     }
+}
+
+fn find<'a>(registry: &'a mut Registry, handle: &str) -> Result<&'a mut Runner, Error> {
+    registry.find(handle).ok_or_else(|| Error::UnknownSystem {
+        system: handle.to_owned(),
+    })
 }
 
 impl fmt::Debug for Container {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Container")
-            .field("passes", &self.passes)
+            .field("name", &self.name())
+            .field("passes", &self.passes())
             .field("world", &self.world)
             .finish_non_exhaustive()
     }

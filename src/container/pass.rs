@@ -1,41 +1,62 @@
 //! Running passes.
 
-use super::Container;
-use crate::error::Error;
+use super::protocol::Inside;
+use super::{Container, Phase};
+use crate::clock::Time;
+use crate::error::{Error, Fault};
 use crate::parallel::{Dispatch, WAKE_NANOS, nanos_since};
-use std::time::Instant;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 
 /// A pass shorter than this has no stage worth spreading, and stays on the calling thread.
 const LIGHT_PASS_NANOS: u64 = 2 * WAKE_NANOS;
 
+/// Passes.
 impl Container {
-    /// Runs one pass.
+    /// Runs one pass: deferred functions, the `init` of new systems, and then the stages. If a stop was
+    /// requested, before or during it, the container then shuts down.
     ///
     /// # Errors
     /// If a system returns an error or panics, its stage finishes, that stage's commands are applied,
     /// and later stages are skipped. Every failure is logged, and the first in system order is
-    /// returned. The next pass is a normal one.
+    /// returned. The next pass is a normal one. A container that [is stopped](Self::is_stopped) returns
+    /// [`Error::Stopped`].
     pub fn update(&mut self) -> Result<(), Error> {
-        if self.is_light() {
-            self.pass()
-        } else {
-            self.in_pool(Self::pass)
-        }
+        self.pass_where_best(None)
     }
 
-    /// Runs `passes` passes, or up to the first that fails. See [`update`](Self::update).
+    /// Runs one pass that takes `step`, whatever the clock says. See [`update`](Self::update).
+    pub fn update_by(&mut self, step: Duration) -> Result<(), Error> {
+        self.pass_where_best(Some(step))
+    }
+
+    /// Runs `passes` passes, or until one fails or the container stops. See [`update`](Self::update).
     pub fn run(&mut self, passes: u64) -> Result<(), Error> {
+        let mut left = passes;
+        let mut run_while = |container: &mut Self, should_go_on: fn(&Self) -> bool| {
+            while left > 0 && should_go_on(container) {
+                container.update()?;
+                left = if container.is_stopped() { 0 } else { left - 1 };
+            }
+            Ok(left)
+        };
         // A shared pool is entered once per pass: a worker that waits for one container may pick up
         // another's job, and must not be kept for the whole run.
-        let mut left = passes;
-        while left > 0 && (self.is_light() || !self.has_private_pool) {
-            self.update()?;
-            left -= 1;
+        if run_while(self, |container| {
+            container.is_light() || !container.has_private_pool
+        })? > 0
+        {
+            self.in_pool(|container| run_while(container, |_| true))?;
         }
-        if left == 0 {
-            return Ok(());
+        Ok(())
+    }
+
+    fn pass_where_best(&mut self, step: Option<Duration>) -> Result<(), Error> {
+        if self.is_light() {
+            self.pass(step)
+        } else {
+            self.in_pool(|container| container.pass(step))
         }
-        self.in_pool(|container| (0..left).try_for_each(|_| container.pass()))
     }
 
     fn is_light(&self) -> bool {
@@ -50,26 +71,107 @@ impl Container {
         self.world.pool.clone().enter(|| work(self))
     }
 
-    fn pass(&mut self) -> Result<(), Error> {
-        self.registry.replan(&self.world)?;
-        self.passes += 1;
+    fn pass(&mut self, step: Option<Duration>) -> Result<(), Error> {
+        match self.phase {
+            Phase::Idle => self.phase = Phase::InPass,
+            Phase::InPass => return Err(Error::NestedPass {}),
+            Phase::Stopped => return Err(self.hub.stopped()),
+        }
+        let _inside = Inside::enter();
         let start = Instant::now();
-        let first_tick = self.world.ticks.now;
-        let stages = self.registry.stage_count();
+        let mut result = self.prepare();
+        if result.is_ok() && !self.hub.signal.is_stop_requested() {
+            self.advance_time(step);
+            result = self.run_stages();
+        }
+        result = result.and(self.settle());
+        if self.has_unread_mail {
+            // Tells senders how much room the systems have made.
+            self.collect_mail(false);
+        }
+        self.pass_cost.record(nanos_since(start));
+        if self.phase == Phase::InPass {
+            self.phase = Phase::Idle;
+        }
+        if self.hub.signal.is_stop_requested() {
+            result.and(self.stop())
+        } else {
+            result
+        }
+    }
+
+    /// Everything that comes before the stages, unless a stop is requested first.
+    fn prepare(&mut self) -> Result<(), Error> {
+        self.settle()?;
+        if self.hub.post.has_deferred() && !self.hub.signal.is_stop_requested() {
+            self.run_deferred().and(self.settle())?;
+        }
+        if self.needs_start_up && !self.hub.signal.is_stop_requested() {
+            self.start_up()?;
+        }
+        if self.hub.signal.is_stop_requested() {
+            return Ok(());
+        }
+        if self.hub.post.has_outside_mail() {
+            self.collect_mail(true);
+        }
+        self.registry
+            .replan(&self.world)
+            .map_err(|error| error.logged(&self.hub.logger))
+    }
+
+    #[cold]
+    fn run_deferred(&mut self) -> Result<(), Error> {
+        let (hub, mut result) = (self.hub.clone(), Ok(()));
+        hub.post.run_deferred(|function| {
+            if let Err(fault) = Fault::catch(|| function(self)) {
+                let error = fault.in_part("a deferred function").logged(&hub.logger);
+                result = std::mem::replace(&mut result, Ok(())).and(Err(error));
+            }
+        });
+        result
+    }
+
+    pub(super) fn collect_mail(&mut self, from_outside: bool) {
+        let inboxes = self.registry.runners().filter_map(|runner| runner.inbox());
+        self.has_unread_mail = self.hub.post.collect(inboxes, from_outside);
+    }
+
+    fn advance_time(&mut self, step: Option<Duration>) {
+        let delta = step.unwrap_or(self.stopwatch.lap());
+        let pass = self.passes();
+        self.world.time = Time {
+            pass,
+            elapsed: self.world.time.elapsed.saturating_add(delta),
+            delta,
+        };
+        self.hub.passes.store(pass + 1, Relaxed);
+    }
+
+    fn run_stages(&mut self) -> Result<(), Error> {
+        let (first_tick, stages) = (self.world.ticks.now, self.registry.stage_count());
         let is_timed = !self.is_light();
+        let (mut result, mut should_stop) = (Ok(()), false);
         // Each stage has two ticks: one for its systems, and one for their commands.
-        let result = (0..stages).try_for_each(|stage| {
+        for stage in 0..stages {
             self.world.ticks.now = first_tick + 2 * stage as u64 + 1;
-            self.registry.run_stage(
+            result = self.registry.run_stage(
                 stage,
                 &mut self.executor,
                 &mut self.world,
                 is_timed,
-                &self.logger,
-            )
-        });
+                &self.hub.logger,
+            );
+            if self.world.has_requests {
+                let served;
+                (served, should_stop) = self.serve_requests();
+                result = result.and(served);
+            }
+            if result.is_err() || should_stop {
+                break;
+            }
+        }
         self.world.ticks.now = first_tick + 2 * stages as u64 + 1;
-        self.pass_cost.record(nanos_since(start));
         result
     }
 }

@@ -10,11 +10,22 @@ use crate::world::{ResourceId, World, WorldId};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
+/// Tells a runner from any that replaces it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Serial {
+    id: SystemId,
+    replacements: u64,
+}
+
 pub(super) struct Registry {
     /// The world that every runner was built for.
     world: WorldId,
     /// By stage and then in system order, followed by those added since the plan was made.
     runners: Vec<SystemCell>,
+    /// The position in `runners` of each system that is not removed.
+    positions: FxHashMap<SystemId, usize>,
+    /// How often each system was replaced, if ever.
+    replacements: FxHashMap<SystemId, u64>,
     /// Each is a range of `runners` that a verified plan lets run together.
     stages: Vec<(Range<usize>, StageState)>,
     plan: Plan,
@@ -31,6 +42,8 @@ impl Registry {
         Self {
             world: world.id,
             runners: Vec::new(),
+            positions: FxHashMap::default(),
+            replacements: FxHashMap::default(),
             stages: Vec::new(),
             plan: Plan::default(),
             is_plan_current: true,
@@ -42,7 +55,7 @@ impl Registry {
     }
 
     #[inline]
-    fn check_world(&self, world: &World) -> Result<(), Error> {
+    pub(super) fn check_world(&self, world: &World) -> Result<(), Error> {
         if world.id == self.world {
             Ok(())
         } else {
@@ -50,12 +63,12 @@ impl Registry {
         }
     }
 
-    /// Adds all of the group or none of it.
+    /// Adds all of the group or none of it. Gives each new runner, and whether it replaces one.
     pub(super) fn add(
         &mut self,
         group: SystemGroup,
         world: &mut World,
-    ) -> Result<Vec<SystemHandle>, Error> {
+    ) -> Result<impl Iterator<Item = (&mut Runner, bool)> + use<'_>, Error> {
         self.check_world(world)?;
         let mut runners: Vec<Runner> = Vec::new();
         let mut nodes = Vec::new();
@@ -87,17 +100,23 @@ impl Registry {
         }
         self.graph.add(nodes)?;
 
-        let handles = runners.iter().map(|runner| runner.handle.clone()).collect();
-        let first_new = SystemId(self.next_id);
+        let (first_id, first_position) = (SystemId(self.next_id), self.runners.len());
         self.next_id += runners.len() as u64;
         self.is_plan_current = false;
         for runner in runners {
-            if runner.id < first_new {
-                self.retire(runner.id);
+            if let Some(old) = self.positions.insert(runner.id, self.runners.len()) {
+                self.runners[old].get_mut().is_removed = true;
+                *self.replacements.entry(runner.id).or_default() += 1;
             }
             self.runners.push(SystemCell::new(runner));
         }
-        Ok(handles)
+        let added = self.runners[first_position..]
+            .iter_mut()
+            .map(SystemCell::get_mut);
+        Ok(added.map(move |runner| {
+            let is_replacement = runner.id < first_id;
+            (runner, is_replacement)
+        }))
     }
 
     /// `given` has the explicit names in the system's group, and `earlier` the members before it.
@@ -141,35 +160,98 @@ impl Registry {
         Ok(SystemHandle(name.into()))
     }
 
+    /// The runner stays in its stage, never due, until [`take_removed`](Self::take_removed).
     pub(super) fn remove(&mut self, handle: &str) -> bool {
-        let Some(id) = self.graph.find(handle) else {
+        let Some(runner) = self.find(handle) else {
             return false;
         };
+        runner.is_removed = true;
+        let id = runner.id;
         self.graph.remove(id);
-        self.retire(id);
+        self.positions.remove(&id);
+        self.replacements.remove(&id);
+        self.is_plan_current = false;
         true
     }
 
-    fn retire(&mut self, id: SystemId) {
+    #[inline]
+    pub(super) fn has_removed(&self) -> bool {
+        self.runners.len() != self.positions.len()
+    }
+
+    /// Takes out the last removed runner. No stage can run again until the next plan.
+    pub(super) fn take_removed(&mut self) -> Option<Runner> {
+        let position = self
+            .runners
+            .iter_mut()
+            .rposition(|runner| runner.get_mut().is_removed)?;
         self.stages.clear();
         self.is_plan_current = false;
-        self.runners.retain_mut(|runner| runner.get_mut().id != id);
+        self.positions
+            .values_mut()
+            .filter(|later| **later > position)
+            .for_each(|later| *later -= 1);
+        Some(self.runners.remove(position).into_inner())
+    }
+
+    pub(super) fn knows(&self, target: &Target) -> bool {
+        self.graph.knows(&target.label)
+    }
+
+    pub(super) fn find(&mut self, handle: &str) -> Option<&mut Runner> {
+        let position = self.positions[&self.graph.find(handle)?];
+        Some(self.runners[position].get_mut())
+    }
+
+    /// `None` if it was removed or replaced.
+    pub(super) fn runner(&mut self, serial: Serial) -> Option<&mut Runner> {
+        let position = *self
+            .positions
+            .get(&serial.id)
+            .filter(|_| self.serial(serial.id) == serial)?;
+        Some(self.runners[position].get_mut())
+    }
+
+    fn serial(&self, id: SystemId) -> Serial {
+        Serial {
+            id,
+            replacements: self.replacements.get(&id).copied().unwrap_or(0),
+        }
+    }
+
+    /// Those that are not removed, in no particular order.
+    pub(super) fn runners(&mut self) -> impl Iterator<Item = &mut Runner> {
+        self.runners
+            .iter_mut()
+            .map(SystemCell::get_mut)
+            .filter(|runner| !runner.is_removed)
+    }
+
+    pub(super) fn order(&self) -> Vec<Serial> {
+        self.graph
+            .order()
+            .iter()
+            .map(|system| self.serial(system.id))
+            .collect()
+    }
+
+    /// Those that are not started, in order.
+    pub(super) fn newcomers(&mut self) -> Vec<Serial> {
+        let mut order = self.order();
+        order.retain(|&serial| self.runner(serial).is_some_and(|runner| !runner.is_started));
+        order
     }
 
     pub(super) fn skipped_commands(&self, handle: &str) -> Option<u64> {
-        let runner = self
-            .runners
-            .iter()
-            .map(SystemCell::borrow)
-            .find(|runner| runner.handle == handle)?;
-        Some(runner.report.skipped_commands)
+        let position = self.positions[&self.graph.find(handle)?];
+        Some(self.runners[position].borrow().report.skipped_commands)
     }
 
     pub(super) fn plan(&self) -> &Plan {
         &self.plan
     }
 
-    /// Rebuilds the plan if the systems have changed.
+    /// Rebuilds the plan if the systems have changed. Removed runners must have been taken out.
     #[inline]
     pub(super) fn replan(&mut self, world: &World) -> Result<(), Error> {
         self.check_world(world)?;
@@ -200,7 +282,7 @@ impl Registry {
             .collect();
         let entries: Vec<Entry<'_>> = (runners.iter().zip(&order))
             .map(|(runner, system)| Entry {
-                access: &runner.access,
+                access: runner.access(),
                 after: &system.after,
             })
             .collect();
@@ -208,7 +290,7 @@ impl Registry {
         verify(&entries, &placed);
         let systems: Vec<_> = runners
             .iter()
-            .map(|runner| (runner.handle.clone(), runner.access.is_recorder))
+            .map(|runner| (runner.handle.clone(), runner.access().is_recorder))
             .collect();
         self.plan = Plan::new(&systems, &placed, |conflict| {
             contested_name(conflict, world)
@@ -216,6 +298,12 @@ impl Registry {
 
         self.runners
             .sort_by_cached_key(|runner| placed[position[&runner.borrow().id]].stage);
+        self.positions = (self
+            .runners
+            .iter_mut()
+            .map(|runner| runner.get_mut().id)
+            .zip(0..))
+        .collect();
         let mut start = 0;
         for stage in self.plan.stages() {
             let range = start..start + stage.systems().len();
@@ -241,7 +329,8 @@ impl Registry {
         is_timed: bool,
         logger: &Logger,
     ) -> Result<(), Error> {
-        self.check_world(world)?;
+        self.check_world(world)
+            .map_err(|error| error.logged(logger))?;
         let (range, state) = &mut self.stages[stage];
         // SAFETY: this is the runners' world, and the range is a stage of a verified plan.
         unsafe {

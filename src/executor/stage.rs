@@ -3,7 +3,7 @@
 use super::guard::check_columns;
 use super::jobs::Jobs;
 use crate::error::Error;
-use crate::log::{Level, Logger};
+use crate::log::Logger;
 use crate::parallel::{Cost, Dispatch, WAKE_NANOS, nanos_since};
 use crate::sync::AtomicRefCell;
 use crate::system::Runner;
@@ -68,10 +68,15 @@ impl Executor {
             let system = systems[index].get_mut();
             // SAFETY: the caller's promise.
             if let Err(missing) = unsafe { system.check_due(world) } {
-                logger.write(Level::Error, Some(&system.handle), &missing.to_string());
+                let missing = missing.logged(logger);
                 return report_faults(&mut systems[..index], logger).and(Err(missing));
             }
             load.add(system);
+        }
+
+        if load.has_timers {
+            // SAFETY: the caller's promise.
+            due(systems).for_each(|system| unsafe { system.fire_timers(world) });
         }
 
         let tick = world.ticks.now;
@@ -117,11 +122,12 @@ struct Load {
     longest: u64,
     can_spread: bool,
     has_recorder: bool,
+    has_timers: bool,
 }
 
 impl Load {
     #[inline]
-    fn add(&mut self, system: &Runner) {
+    fn add(&mut self, system: &mut Runner) {
         if !system.is_due {
             return;
         }
@@ -132,7 +138,8 @@ impl Load {
             self.longest = self.longest.max(nanos);
         }
         self.can_spread |= self.due > 1 || system.is_row_system();
-        self.has_recorder |= system.access.is_recorder;
+        self.has_timers |= system.has_timers();
+        self.has_recorder |= system.access().is_recorder;
     }
 }
 
@@ -184,7 +191,7 @@ fn recorders(systems: &mut [SystemCell]) -> impl Iterator<Item = &mut Runner> {
     systems
         .iter_mut()
         .map(SystemCell::get_mut)
-        .filter(|system| system.access.is_recorder)
+        .filter(|system| system.access().is_recorder)
 }
 
 #[cold]
@@ -192,9 +199,7 @@ fn report_faults(systems: &mut [SystemCell], logger: &Logger) -> Result<(), Erro
     let mut first = None;
     for system in systems.iter_mut().map(SystemCell::get_mut) {
         for fault in system.report.faults.drain(..) {
-            let error = fault.in_system(&system.handle);
-            logger.write(Level::Error, Some(&system.handle), &error.to_string());
-            first.get_or_insert(error);
+            first.get_or_insert(fault.in_system(&system.handle).logged(logger));
         }
     }
     first.map_or(Ok(()), Err)

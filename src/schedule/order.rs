@@ -88,6 +88,10 @@ impl Graph {
             .copied()
     }
 
+    pub(crate) fn knows(&self, label: &Label) -> bool {
+        self.known_as.0.contains_key(label)
+    }
+
     /// Adds the nodes, each replacing any of its id, unless that would close a cycle.
     pub(crate) fn add(&mut self, nodes: Vec<(SystemId, Node)>) -> Result<(), Error> {
         let ids: Vec<SystemId> = nodes.iter().map(|&(id, _)| id).collect();

@@ -128,7 +128,7 @@ impl Column {
     /// # Safety
     /// `row` holds a value, which is not used again.
     #[inline]
-    pub(super) unsafe fn drop_row(&mut self, row: usize, panics: &mut FirstPanic) {
+    pub(crate) unsafe fn drop_row(&mut self, row: usize, panics: &mut FirstPanic) {
         if let Some(drop) = self.drop {
             // SAFETY: the caller's promise, and `drop` is for this column's type.
             panics.catch(|| unsafe { drop(self.item(row)) });

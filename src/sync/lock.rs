@@ -1,12 +1,13 @@
 //! The library's lock. Debug builds check that a thread holds at most one (lock rule 1) and none
 //! while user code runs (lock rule 2).
 
-use super::primitives::raw;
+use super::primitives::{raw, thread_local};
 use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
 use std::sync::PoisonError;
+use std::time::Instant;
 
-raw::thread_local! {
+thread_local! {
     #[allow(clippy::missing_const_for_thread_local, reason = "loom's macro has no const form")]
     static LOCKS_HELD: Cell<usize> = Cell::new(0);
 }
@@ -54,6 +55,35 @@ impl<T> Deref for MutexGuard<'_, T> {
 impl<T> DerefMut for MutexGuard<'_, T> {
     fn deref_mut(&mut self) -> &mut T {
         &mut self.guard
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Condvar(raw::Condvar);
+
+impl Condvar {
+    pub(crate) fn notify_all(&self) {
+        self.0.notify_all();
+    }
+
+    /// Sleeps until it is notified, until any deadline, or for no reason.
+    pub(crate) fn wait<'a, T>(
+        &self,
+        lock: MutexGuard<'a, T>,
+        deadline: Option<Instant>,
+    ) -> MutexGuard<'a, T> {
+        let MutexGuard { guard, _held } = lock;
+        let guard = match deadline {
+            None => self.0.wait(guard).unwrap_or_else(PoisonError::into_inner),
+            Some(deadline) => {
+                let timeout = deadline.saturating_duration_since(Instant::now());
+                self.0
+                    .wait_timeout(guard, timeout)
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .0
+            }
+        };
+        MutexGuard { guard, _held }
     }
 }
 

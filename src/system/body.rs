@@ -6,6 +6,7 @@ use crate::command::Flush;
 use crate::error::SystemResult;
 use crate::sync::Unshared;
 use crate::world::World;
+use serde_json::Value;
 use std::ops::Range;
 
 /// Declares a function's parameters and pairs it with their state.
@@ -18,6 +19,28 @@ pub trait Callable<Output>: Send {
     unsafe fn call(&mut self, run: &Run<'_>) -> Output;
 
     fn flush(&mut self, flush: &mut Flush<'_>);
+
+    // The rest is for structs.
+
+    /// `None` if it takes no timers.
+    ///
+    /// # Safety
+    /// As for [`call`](Self::call).
+    unsafe fn call_timer(&mut self, _name: &str, _run: &Run<'_>) -> Option<Output> {
+        None
+    }
+
+    fn init(&mut self, _world: &mut World) -> SystemResult {
+        Ok(())
+    }
+
+    fn shutdown(&mut self, _world: &mut World) -> SystemResult {
+        Ok(())
+    }
+
+    fn export(&self, _world: &World) -> Value {
+        Value::Null
+    }
 }
 
 /// A row function and the state of its parameters.

@@ -2,12 +2,18 @@
 
 use super::body::{Body, Build, Callable};
 use super::declare::Declare;
-use super::function::Condition;
+use super::function::{Condition, TimerCallback};
 use super::label::{OrderTarget, SystemSet, Target};
+use super::timers::Timer;
+use crate::error::{Outcome, SystemResult};
+use crate::log::Log;
 use crate::tuples::for_tuples;
 use crate::type_name::short_name;
+use crate::world::World;
+use serde_json::Value;
 use std::any::TypeId;
 use std::ops::Range;
+use std::time::Duration;
 
 /// What decides a system's place in the order.
 #[derive(Clone, Debug, Default)]
@@ -29,10 +35,24 @@ pub(crate) struct Spec {
     pub(crate) code: Code,
 }
 
-/// The parts of a system that have parameters.
+/// What a system runs, and when.
 pub(crate) struct Code {
     pub(super) body: Build<Body>,
     pub(super) conditions: Vec<Build<Box<dyn Callable<bool>>>>,
+    pub(super) callbacks: Vec<(String, Build<Box<dyn Callable<SystemResult>>>)>,
+    pub(super) hooks: Hooks,
+    pub(super) interval: Duration,
+    pub(super) timers: Vec<Timer>,
+}
+
+type Hook = Box<dyn FnOnce(&mut World) -> SystemResult + Send>;
+
+#[derive(Default)]
+pub(super) struct Hooks {
+    pub(super) init: Vec<Hook>,
+    pub(super) shutdown: Vec<Hook>,
+    pub(super) export: Option<Box<dyn Fn(&World) -> Value + Send>>,
+    pub(super) logs: Vec<Log>,
 }
 
 /// One system with its settings. See [`IntoSystems`].
@@ -61,6 +81,10 @@ impl SystemConfig {
             code: Code {
                 body: Box::new(body),
                 conditions: Vec::new(),
+                callbacks: Vec::new(),
+                hooks: Hooks::default(),
+                interval: Duration::ZERO,
+                timers: Vec::new(),
             },
         };
         Self(SystemGroup {
@@ -73,6 +97,14 @@ impl SystemConfig {
 impl SystemGroup {
     pub(crate) fn of<M>(systems: impl IntoSystems<M>) -> Self {
         std::mem::take(systems.into_config().group())
+    }
+
+    /// What the members would be called, numbers aside.
+    pub(crate) fn names(&self) -> Vec<String> {
+        self.specs
+            .iter()
+            .map(|spec| spec.given_name.as_ref().unwrap_or(&spec.type_name).clone())
+            .collect()
     }
 
     fn push(&mut self, member: Self) {
@@ -112,6 +144,15 @@ fn edit<M, S: IntoSystems<M>>(systems: S, change: impl FnMut(&mut Spec)) -> S::C
     config
 }
 
+fn edit_one<M>(
+    system: impl IntoSystems<M, Config = SystemConfig>,
+    change: impl FnOnce(&mut Spec),
+) -> SystemConfig {
+    let mut config = system.into_config();
+    change(&mut config.0.specs[0]);
+    config
+}
+
 /// Anything that can be added to a container, and the settings that it can be given.
 ///
 /// One system is a function or closure of [`SystemParam`](crate::SystemParam)s, a function of
@@ -145,8 +186,7 @@ pub trait IntoSystems<Marker>: Sized {
     where
         Self: IntoSystems<Marker, Config = SystemConfig>,
     {
-        let handle = handle.into();
-        edit(self, |spec| spec.given_name = Some(handle.clone()))
+        edit_one(self, |spec| spec.given_name = Some(handle.into()))
     }
 
     /// Runs in an earlier stage than `target`, which then sees this system's commands.
@@ -194,6 +234,80 @@ pub trait IntoSystems<Marker>: Sized {
                 .conditions
                 .push(Box::new(|declare| condition.bind(declare)));
         })
+    }
+
+    /// Runs once per `interval` of the container's clock, first one interval after it starts, instead of
+    /// in every pass. The longest is 36,525 days.
+    ///
+    /// Missed runs are never replayed. Up to two intervals late, the system runs once and keeps its
+    /// rhythm; later than that, it runs once and counts from then.
+    fn interval(self, interval: Duration) -> Self::Config {
+        edit(self, |spec| spec.code.interval = interval)
+    }
+
+    /// Gives the system a timer that starts when it does.
+    fn timer(self, timer: Timer) -> Self::Config {
+        edit(self, |spec| spec.code.timers.push(timer.clone()))
+    }
+
+    /// Sets the callback for the system's [`Timer`]s of this name. Its access joins the system's.
+    fn on_timer<M>(self, name: impl Into<String>, callback: impl TimerCallback<M>) -> SystemConfig
+    where
+        Self: IntoSystems<Marker, Config = SystemConfig>,
+    {
+        edit_one(self, |spec| {
+            spec.code
+                .callbacks
+                .push((name.into(), Box::new(|declare| callback.bind(declare))))
+        })
+    }
+
+    /// Adds a hook as [`System::init`](crate::System::init).
+    fn on_init<R: Outcome>(
+        self,
+        hook: impl FnOnce(&mut World) -> R + Send + 'static,
+    ) -> SystemConfig
+    where
+        Self: IntoSystems<Marker, Config = SystemConfig>,
+    {
+        edit_one(self, |spec| {
+            spec.code
+                .hooks
+                .init
+                .push(Box::new(|world| hook(world).into_result()))
+        })
+    }
+
+    /// Adds a hook as [`System::shutdown`](crate::System::shutdown).
+    fn on_shutdown<R: Outcome>(
+        self,
+        hook: impl FnOnce(&mut World) -> R + Send + 'static,
+    ) -> SystemConfig
+    where
+        Self: IntoSystems<Marker, Config = SystemConfig>,
+    {
+        edit_one(self, |spec| {
+            spec.code
+                .hooks
+                .shutdown
+                .push(Box::new(|world| hook(world).into_result()))
+        })
+    }
+
+    /// Sets a hook as [`System::export`](crate::System::export).
+    fn on_export(self, hook: impl Fn(&World) -> Value + Send + 'static) -> SystemConfig
+    where
+        Self: IntoSystems<Marker, Config = SystemConfig>,
+    {
+        edit_one(self, |spec| spec.code.hooks.export = Some(Box::new(hook)))
+    }
+
+    /// Makes `log` this system's once it is added. Lines logged before then arrive at that moment.
+    fn with_log(self, log: &Log) -> SystemConfig
+    where
+        Self: IntoSystems<Marker, Config = SystemConfig>,
+    {
+        edit_one(self, |spec| spec.code.hooks.logs.push(log.clone()))
     }
 }
 

@@ -1,10 +1,12 @@
 //! Collecting what a system's parameters touch, and refusing those that clash.
 
+use super::label::{OrderTarget, SystemHandle, Target};
 use crate::access::{Access, QueryAccess, ReadWrite};
 use crate::query::{QueryCache, QueryData, QueryFilter, Term, aliased_component};
 use crate::storage::Table;
 use crate::type_name::short_name;
 use crate::world::{ResourceId, ResourceUse, World};
+use std::any::TypeId;
 
 /// A query's own test for tables, so that the executor can check the plan against real tables.
 pub(crate) struct Probe {
@@ -24,12 +26,34 @@ pub(crate) struct Needs {
     pub(crate) probes: Vec<Probe>,
     /// Whether anything must be applied when the stage ends.
     pub(crate) has_output: bool,
+    pub(crate) has_inbox: bool,
+    pub(crate) dependencies: Vec<Dependency>,
+}
+
+impl Needs {
+    /// Takes on the needs of a condition or callback. Those run while no job does, so they need no
+    /// guards.
+    pub(super) fn merge(&mut self, other: Self) {
+        self.access.merge(other.access);
+        self.required.extend(other.required);
+        self.has_output |= other.has_output;
+        self.has_inbox |= other.has_inbox;
+        self.dependencies.extend(other.dependencies);
+    }
+}
+
+/// Something that must be in the container before a system may start.
+#[derive(Clone)]
+pub(crate) enum Dependency {
+    System(Target),
+    Service(TypeId, String),
 }
 
 /// Where parameters say what they need.
 pub struct Declare<'a> {
     pub(crate) world: &'a mut World,
-    needs: Needs,
+    pub(crate) handle: &'a SystemHandle,
+    pub(crate) needs: Needs,
     query_names: Vec<String>,
     refusal: Option<String>,
 }
@@ -38,16 +62,25 @@ impl<'a> Declare<'a> {
     /// Returns what `build` made and needs, or why its parameters cannot be used together.
     pub(crate) fn run<T>(
         world: &'a mut World,
+        handle: &'a SystemHandle,
         build: impl FnOnce(&mut Self) -> T,
     ) -> Result<(T, Needs), String> {
         let mut declare = Self {
             world,
+            handle,
             needs: Needs::default(),
             query_names: Vec::new(),
             refusal: None,
         };
         let built = build(&mut declare);
         declare.refusal.map_or(Ok((built, declare.needs)), Err)
+    }
+
+    /// Makes the system depend on another.
+    pub fn require_system<M>(&mut self, system: impl OrderTarget<M>) {
+        self.needs
+            .dependencies
+            .push(Dependency::System(system.into_target()));
     }
 
     pub(crate) fn refuse(&mut self, reason: String) {

@@ -5,7 +5,7 @@ use super::config::{IntoSystems, SystemConfig};
 use super::declare::Declare;
 use super::param::{Run, SystemParam};
 use crate::command::Flush;
-use crate::error::Outcome;
+use crate::error::{Outcome, SystemResult};
 use crate::sync::Unshared;
 use crate::tuples::for_tuples;
 use crate::world::World;
@@ -88,7 +88,9 @@ impl<F: ParamFunction<M, Output: Outcome>, M: 'static> IntoSystems<(IsFunction, 
 
     fn into_config(self) -> SystemConfig {
         SystemConfig::new::<F>(|declare| {
-            Body::Whole(Unshared::new(bind(self, declare, |r| r.into_result())))
+            Body::Whole(Unshared::new(bind(self, declare, |outcome| {
+                outcome.into_result()
+            })))
         })
     }
 }
@@ -124,5 +126,23 @@ pub trait Condition<Marker>: Clone + Send + 'static {
 impl<F: ParamFunction<M, Output = bool> + Clone, M: 'static> Condition<M> for F {
     fn bind(self, declare: &mut Declare<'_>) -> Box<dyn Callable<bool>> {
         bind(self, declare, |holds| holds)
+    }
+}
+
+/// What [`on_timer`](IntoSystems::on_timer) takes: a function of system parameters that returns `()` or
+/// `Result<(), E>`. The trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a timer callback",
+    note = "a callback takes system parameters such as `ResMut<T>`, and returns `()` or `Result<(), E>`"
+)]
+pub trait TimerCallback<Marker>: Send + 'static {
+    #[doc(hidden)]
+    fn bind(self, declare: &mut Declare<'_>) -> Box<dyn Callable<SystemResult>>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<F: ParamFunction<M, Output: Outcome>, M: 'static> TimerCallback<M> for F {
+    fn bind(self, declare: &mut Declare<'_>) -> Box<dyn Callable<SystemResult>> {
+        bind(self, declare, |outcome| outcome.into_result())
     }
 }

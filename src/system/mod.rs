@@ -1,9 +1,11 @@
 //! Systems: their parameters, their forms, and their settings.
 
+mod ambient;
 mod body;
 mod config;
 mod declare;
 mod function;
+mod inbox;
 mod label;
 mod param;
 mod resource;
@@ -11,17 +13,22 @@ mod row;
 mod row_param;
 mod runner;
 mod structs;
+mod timers;
 
+pub use ambient::Names;
 pub use config::{IntoSystems, SystemConfig, SystemGroup};
 pub use declare::Declare;
-pub use function::Condition;
+pub use function::{Condition, TimerCallback};
+pub use inbox::Inbox;
 pub use label::{OrderTarget, SystemHandle, SystemSet};
 pub use param::{Local, Run, SystemParam};
 pub use resource::{Res, ResMut};
 pub use row::{Each, RowFunction, each};
 pub use row_param::RowParam;
 pub use structs::System;
+pub use timers::{Timer, Timers};
 
 pub(crate) use config::Placement;
+pub(crate) use declare::Dependency;
 pub(crate) use label::{Label, SystemId, Target};
 pub(crate) use runner::Runner;

@@ -1,13 +1,17 @@
 //! The parameters of ordinary systems.
 
 use super::declare::Declare;
+use super::timers::TimerList;
 use crate::command::{CommandBuffer, Commands, Flush};
 use crate::query::{Query, QueryCache, QueryData, QueryFilter};
 use crate::storage::Ticks;
 use crate::tuples::for_tuples;
 use crate::world::World;
+use serde_json::Value;
 use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::ops::{Deref, DerefMut};
+use std::time::Duration;
 
 /// What a system's threads share during one run.
 ///
@@ -17,12 +21,21 @@ use std::ops::{Deref, DerefMut};
 pub struct Context<'w> {
     pub(crate) world: &'w World,
     pub(crate) ticks: Ticks,
+    pub(crate) last_update: Duration,
+}
+
+/// What all the parameters of one system share.
+#[derive(Default)]
+pub(crate) struct Own {
+    pub(super) commands: RefCell<CommandBuffer>,
+    pub(super) timers: RefCell<TimerList>,
+    pub(super) inbox: RefCell<VecDeque<Value>>,
 }
 
 /// One run of an ordinary system.
 pub struct Run<'w> {
     pub(crate) context: Context<'w>,
-    pub(crate) commands: &'w RefCell<CommandBuffer>,
+    pub(crate) own: &'w Own,
 }
 
 /// A parameter of a system, whose type says what the system reads and writes: [`Query`],
@@ -51,6 +64,10 @@ pub struct Run<'w> {
 ///     }
 /// }
 /// ```
+///
+/// With `#[system_param(requires = system)]` on the struct, where `system` is anything that
+/// [`after`](crate::IntoSystems::after) takes, a container that lacks that system fails before anything
+/// runs.
 ///
 /// # Safety
 /// Only the derive may implement this trait: its items are hidden and can change. `fetch` must touch
@@ -108,7 +125,7 @@ unsafe impl SystemParam for Commands<'_> {
 
     #[inline]
     unsafe fn fetch<'w>((): &'w mut (), run: &Run<'w>) -> Commands<'w> {
-        Commands::new(run.commands, run.context.world)
+        Commands::new(&run.own.commands, run.context.world)
     }
 }
 

@@ -6,6 +6,8 @@ use super::param::{Run, SystemParam};
 use crate::command::Flush;
 use crate::error::SystemResult;
 use crate::sync::Unshared;
+use crate::world::World;
+use serde_json::Value;
 
 /// A system with fields of its own.
 ///
@@ -34,8 +36,31 @@ pub trait System: Send + 'static {
     /// `&'static` here.
     type Params<'w>: SystemParam;
 
+    /// Its [`priority`](IntoSystems::priority), unless it is given another when added.
+    const PRIORITY: Option<i32> = None;
+
     /// Does one pass's work.
     fn update(&mut self, params: Self::Params<'_>) -> SystemResult;
+
+    /// Runs once, before the first update. If it fails, the system still counts as started.
+    fn init(&mut self, _world: &mut World) -> SystemResult {
+        Ok(())
+    }
+
+    /// Runs once if the system was started: when it is removed or replaced, or its container stops.
+    fn shutdown(&mut self, _world: &mut World) -> SystemResult {
+        Ok(())
+    }
+
+    /// Handles a due [`Timer`](crate::Timer) that has no callback of its own, just before `update`.
+    fn timer_fired(&mut self, name: &str, _params: Self::Params<'_>) -> SystemResult {
+        Err(format!("timer `{name}` has no callback; implement `System::timer_fired`").into())
+    }
+
+    /// Its entry in [`Container::export`](crate::Container::export).
+    fn export(&self, _world: &World) -> Value {
+        Value::Null
+    }
 }
 
 struct Bound<S: System> {
@@ -56,6 +81,24 @@ where
     fn flush(&mut self, flush: &mut Flush<'_>) {
         <S::Params<'static>>::flush(&mut self.state, flush);
     }
+
+    unsafe fn call_timer(&mut self, name: &str, run: &Run<'_>) -> Option<SystemResult> {
+        // SAFETY: the caller's promise.
+        let params = unsafe { <S::Params<'static>>::fetch(&mut self.state, run) };
+        Some(self.system.timer_fired(name, params))
+    }
+
+    fn init(&mut self, world: &mut World) -> SystemResult {
+        self.system.init(world)
+    }
+
+    fn shutdown(&mut self, world: &mut World) -> SystemResult {
+        self.system.shutdown(world)
+    }
+
+    fn export(&self, world: &World) -> Value {
+        self.system.export(world)
+    }
 }
 
 pub struct IsStruct;
@@ -68,12 +111,13 @@ where
     type Config = SystemConfig;
 
     fn into_config(self) -> SystemConfig {
-        SystemConfig::new::<S>(|declare| {
+        let config = SystemConfig::new::<S>(|declare| {
             let state = <S::Params<'static>>::declare(declare);
             Body::Whole(Unshared::new(Box::new(Bound {
                 system: self,
                 state,
             })))
-        })
+        });
+        S::PRIORITY.into_iter().fold(config, SystemConfig::priority)
     }
 }

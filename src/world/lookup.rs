@@ -4,6 +4,7 @@ use super::World;
 use crate::component::{Component, ComponentId};
 use crate::entity::Entity;
 use crate::storage::Column;
+use std::any::Any;
 
 /// Look-ups. None of them allocates or creates anything.
 impl World {
@@ -37,6 +38,14 @@ impl World {
     #[inline]
     pub fn has<T: Component>(&self, entity: Entity) -> bool {
         self.get::<T>(entity).is_some()
+    }
+
+    pub(crate) fn get_erased(&self, entity: Entity, component: ComponentId) -> Option<&dyn Any> {
+        let info = self.components.info(component);
+        let (column, row) = self.find(entity, component, info.sparse)?;
+        // SAFETY: the row is the entity's, and `as_any` is for this column's type. `&self` rules out
+        // writers.
+        Some(unsafe { &*(info.as_any)(column.item(row)) })
     }
 
     /// The column and the row that hold one of the entity's components.

@@ -1,19 +1,29 @@
 //! Entities, components and resources.
 
 mod bundle;
+mod by_name;
+mod handles;
 mod lookup;
 mod resources;
+mod shared;
 mod structure;
 
 pub use bundle::{Bundle, BundleTypes, ComponentSink};
+pub use handles::uuid;
 pub(crate) use resources::{ResourceId, ResourceUse};
 
+use crate::clock::Time;
 use crate::component::{Component, ComponentId, Components};
 use crate::entity::Entity;
+use crate::log::{LogSink, Logger};
 use crate::parallel::Pool;
 use crate::storage::{Slots, SparseSets, Table, Tables, Ticks};
+use crate::sync::Unshared;
 use bundle::Bundles;
+use handles::Handles;
 use resources::Resources;
+use shared::SharedValues;
+use std::any::Any;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -48,7 +58,16 @@ pub struct World {
     pub(crate) resources: Resources,
     pub(crate) ticks: Ticks,
     pub(crate) pool: Pool,
+    pub(crate) handles: Handles,
+    pub(crate) time: Time,
+    pub(crate) seed: u64,
+    pub(crate) logger: Logger,
+    /// The container's own record, whose type this module does not know.
+    pub(crate) host: Unshared<Option<Box<dyn Any + Send>>>,
+    /// Whether the container should look at `host` when the current stage or hook ends.
+    pub(crate) has_requests: bool,
     bundles: Bundles,
+    shared: SharedValues,
 }
 
 impl World {
@@ -64,7 +83,14 @@ impl World {
             resources: Resources::default(),
             ticks: Ticks { since: 0, now: 1 },
             pool: Pool::default(),
+            handles: Handles::default(),
+            time: Time::default(),
+            seed: 0,
+            logger: Logger::new(LogSink::console()),
+            host: Unshared::default(),
+            has_requests: false,
             bundles: Bundles::default(),
+            shared: SharedValues::new(),
         }
     }
 
@@ -79,6 +105,11 @@ impl World {
             self.sparse.create(self.components.info(id));
         }
         id
+    }
+
+    /// The time of the current or latest pass, as an exclusive system sees it.
+    pub fn time(&self) -> Time {
+        self.time
     }
 
     /// The number of living entities.

@@ -31,9 +31,14 @@ pub(crate) struct Resources {
 
 impl Resources {
     pub(crate) fn register<T: 'static>(&mut self) -> ResourceId {
+        self.register_as::<T>(short_name::<T>)
+    }
+
+    /// Registers an internal type under a name that users know.
+    pub(crate) fn register_as<T: 'static>(&mut self, name: fn() -> String) -> ResourceId {
         *self.ids.entry(TypeId::of::<T>()).or_insert_with(|| {
             self.cells.push(AtomicRefCell::new(None));
-            self.names.push(short_name::<T>());
+            self.names.push(name());
             ResourceId(self.cells.len() - 1)
         })
     }

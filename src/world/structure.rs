@@ -139,6 +139,34 @@ impl World {
         }
     }
 
+    /// Removes and drops a component whose type is not known here. Returns whether it was there.
+    pub(super) fn discard(&mut self, entity: Entity, component: ComponentId) -> bool {
+        let is_sparse = self.components.info(component).sparse;
+        let (Some(from), Some(_)) = (
+            self.slots.locate(entity),
+            self.find(entity, component, is_sparse),
+        ) else {
+            return false;
+        };
+        let mut panics = FirstPanic::default();
+        if let Some(set) = self.sparse.get_mut(component) {
+            set.discard(entity, &mut panics);
+        } else {
+            let target = self.tables.without(from.table, component, &self.components);
+            self.tables[target].make_room(1);
+            let column = self.tables[from.table]
+                .column_mut(component)
+                .expect("found above");
+            // SAFETY: as in `remove`; the move forgets the value that was dropped.
+            unsafe {
+                column.drop_row(from.row as usize, &mut panics);
+                self.move_entity(entity, from, target);
+            }
+        }
+        panics.resume();
+        true
+    }
+
     /// Destroys an entity and drops its components. Returns `false`, and changes nothing, if it is
     /// not alive.
     #[inline]
@@ -148,6 +176,7 @@ impl World {
         };
         let mut panics = FirstPanic::default();
         self.slots.release(entity);
+        self.handles.release(entity);
         let table = &mut self.tables[location.table];
         if let Some(moved) = table.drop_row(location.row as usize, &mut panics) {
             self.slots.place(moved, location);

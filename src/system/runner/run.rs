@@ -1,96 +1,15 @@
-//! A system that is tied to a world, and the steps of running it once.
+//! The steps of running a system once.
 
-use super::body::{Body, Callable};
-use super::config::Code;
-use super::declare::{Declare, Needs};
-use super::label::{SystemHandle, SystemId};
-use super::param::{Context, Run};
-use crate::access::Access;
-use crate::command::{CommandBuffer, Flush, Report};
+use super::Runner;
+use crate::command::Flush;
 use crate::error::{Error, Fault};
-use crate::parallel::Cost;
 use crate::storage::{Tick, Ticks};
-use crate::sync::Unshared;
+use crate::system::body::Body;
+use crate::system::param::{Context, Run};
 use crate::world::{ResourceId, World};
-use std::cell::RefCell;
 use std::ops::Range;
 
-/// A system with everything that it keeps between passes.
-///
-/// Its unsafe methods, and [`check_due`](Self::check_due), need the world that it was built for.
-pub(crate) struct Runner {
-    pub(crate) id: SystemId,
-    pub(crate) handle: SystemHandle,
-    /// Of the body and the conditions together.
-    pub(crate) access: Access,
-    /// Of the body alone.
-    pub(crate) needs: Needs,
-    pub(crate) is_due: bool,
-    pub(crate) cost: Cost,
-    pub(crate) report: Report,
-    body: Body,
-    conditions: Vec<Gate>,
-    commands: Unshared<RefCell<CommandBuffer>>,
-    last_run: Tick,
-}
-
-struct Gate {
-    condition: Unshared<Box<dyn Callable<bool>>>,
-    required: Vec<ResourceId>,
-}
-
 impl Runner {
-    pub(crate) fn new(
-        id: SystemId,
-        handle: SystemHandle,
-        code: Code,
-        world: &mut World,
-    ) -> Result<Self, Error> {
-        let refuse = |reason: String| Error::InvalidSystem {
-            system: handle.to_string(),
-            reason,
-        };
-        let (body, mut needs) = Declare::run(world, code.body).map_err(refuse)?;
-        let mut access = std::mem::take(&mut needs.access);
-        let mut conditions = Vec::new();
-        for build in code.conditions {
-            let (condition, needs) = Declare::run(world, build).map_err(refuse)?;
-            if !needs.access.is_read_only() || needs.has_output {
-                let reason =
-                    "has a run condition that writes; use `Res` and `&T` there, and no `Commands`";
-                return Err(refuse(reason.into()));
-            }
-            access.merge(needs.access);
-            conditions.push(Gate {
-                condition: Unshared::new(condition),
-                required: needs.required,
-            });
-        }
-        Ok(Self {
-            id,
-            handle,
-            access,
-            needs,
-            body,
-            conditions,
-            is_due: false,
-            cost: Cost::default(),
-            report: Report::default(),
-            commands: Unshared::default(),
-            last_run: 0,
-        })
-    }
-
-    #[inline]
-    pub(crate) fn commands(&mut self) -> &mut CommandBuffer {
-        self.commands.get_mut().get_mut()
-    }
-
-    #[inline]
-    pub(crate) fn is_row_system(&self) -> bool {
-        matches!(self.body, Body::Rows(_))
-    }
-
     #[inline]
     fn context<'w>(&self, world: &'w World) -> Context<'w> {
         Context {
@@ -99,6 +18,7 @@ impl Runner {
                 since: self.last_run,
                 now: world.ticks.now,
             },
+            last_update: self.last_update,
         }
     }
 
@@ -109,8 +29,14 @@ impl Runner {
     #[inline]
     pub(crate) unsafe fn check_due(&mut self, world: &mut World) -> Result<(), Error> {
         self.is_due = false;
+        let is_time = self.is_started
+            && !self.is_removed
+            && self
+                .rhythm
+                .as_mut()
+                .is_none_or(|rhythm| rhythm.beat(world.time.elapsed));
         // SAFETY: the caller's promise.
-        if self.conditions.is_empty() || unsafe { self.conditions_hold(world)? } {
+        if is_time && (self.conditions.is_empty() || unsafe { self.conditions_hold(world)? }) {
             require(&self.needs.required, world, &self.handle)?;
             self.is_due = true;
         }
@@ -124,7 +50,7 @@ impl Runner {
             require(&self.conditions[index].required, world, &self.handle)?;
             let run = Run {
                 context: self.context(world),
-                commands: self.commands.get_mut(),
+                own: self.own.get_mut(),
             };
             let condition = self.conditions[index].condition.get_mut();
             // SAFETY: the world is borrowed exclusively.
@@ -140,6 +66,53 @@ impl Runner {
         Ok(true)
     }
 
+    #[inline]
+    pub(crate) fn has_timers(&mut self) -> bool {
+        !self.own.get_mut().timers.get_mut().timers.is_empty()
+    }
+
+    /// Calls the callbacks of the timers that are due. No stage-mate conflicts with them, so doing this
+    /// before the stage is the same as doing it just before the update.
+    ///
+    /// # Safety
+    /// It was built for `world`.
+    pub(crate) unsafe fn fire_timers(&mut self, world: &mut World) {
+        let run = Run {
+            context: self.context(world),
+            own: self.own.get_mut(),
+        };
+        let next_due = || {
+            run.own
+                .timers
+                .borrow_mut()
+                .next_due(run.context.world.time.elapsed)
+        };
+        run.own.timers.borrow_mut().begin_update();
+        while let Some(name) = next_due() {
+            let callback = self
+                .callbacks
+                .iter_mut()
+                .rfind(|(handled, _)| *handled == *name);
+            let fire = || {
+                // SAFETY: the world is borrowed exclusively.
+                let result = unsafe {
+                    match (callback, &mut self.body) {
+                        (Some((_, callback)), _) => Some(callback.get_mut().call(&run)),
+                        (None, Body::Whole(system)) => system.get_mut().call_timer(&name, &run),
+                        (None, _) => None,
+                    }
+                };
+                result.unwrap_or_else(|| {
+                    Err(
+                        format!("timer `{name}` has no callback; add `.on_timer({name:?}, ..)`")
+                            .into(),
+                    )
+                })
+            };
+            self.report.faults.extend(Fault::catch(fire).err());
+        }
+    }
+
     /// Runs the system with the world to itself.
     ///
     /// # Safety
@@ -150,9 +123,10 @@ impl Runner {
             // SAFETY: the world is borrowed exclusively.
             return unsafe { self.run_whole(world) };
         };
-        let outer_since = std::mem::replace(&mut world.ticks.since, self.last_run);
+        let outer = (world.ticks.since, world.time);
+        (world.ticks.since, world.time) = (self.last_run, world.time.since(self.last_update));
         let result = Fault::catch(|| system.get_mut()(world));
-        world.ticks.since = outer_since;
+        (world.ticks.since, world.time) = outer;
         result
     }
 
@@ -164,7 +138,7 @@ impl Runner {
     pub(crate) unsafe fn run_whole(&mut self, world: &World) -> Result<(), Fault> {
         let run = Run {
             context: self.context(world),
-            commands: self.commands.get_mut(),
+            own: self.own.get_mut(),
         };
         let call = || match &mut self.body {
             // SAFETY: the caller's promise.
@@ -209,7 +183,7 @@ impl Runner {
     /// Notes that the system ran at `tick`, and applies what it recorded.
     #[inline]
     pub(crate) fn finish(&mut self, world: &mut World, tick: Tick) {
-        self.last_run = tick;
+        (self.last_run, self.last_update) = (tick, world.time.elapsed);
         if self.needs.has_output {
             self.flush(world);
         }
@@ -220,7 +194,13 @@ impl Runner {
             world,
             report: &mut self.report,
         };
-        flush.apply(&mut self.commands.get_mut().get_mut().queues);
+        flush.apply(&mut self.own.get_mut().commands.get_mut().queues);
+        self.conditions
+            .iter_mut()
+            .for_each(|gate| gate.condition.get_mut().flush(&mut flush));
+        self.callbacks
+            .iter_mut()
+            .for_each(|(_, callback)| callback.get_mut().flush(&mut flush));
         match &mut self.body {
             Body::Whole(system) => system.get_mut().flush(&mut flush),
             Body::Rows(system) => system.flush(&mut flush),

@@ -1,0 +1,182 @@
+//! Steering a container from inside.
+
+use super::Container;
+use super::hub::{Hub, deferred};
+use super::message::Address;
+use super::protocol::Origin;
+use crate::command::Commands;
+use crate::error::{Error, Outcome};
+use crate::log::Level;
+use crate::system::{Declare, IntoSystems, Run, SystemConfig, SystemGroup, SystemParam};
+use crate::world::World;
+use serde_json::Value;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// What only the container can do, when the current stage or hook has ended.
+pub(super) enum Request {
+    Add(SystemGroup),
+    Remove(String),
+    CollectMail,
+    Stop,
+}
+
+/// Kept in the world, so that whoever has the world can reach its container.
+pub(super) struct Host {
+    pub(super) hub: Arc<Hub>,
+    pub(super) requests: Vec<Request>,
+}
+
+impl Host {
+    pub(super) fn of(world: &mut World) -> Option<&mut Self> {
+        world.host.get_mut().as_mut()?.downcast_mut()
+    }
+
+    fn request(world: &mut World, request: Request) {
+        if let Some(host) = Self::of(world) {
+            host.requests.push(request);
+            world.has_requests = true;
+        }
+    }
+}
+
+enum Via<'w> {
+    Commands(Commands<'w>),
+    World(&'w mut World),
+}
+
+/// A system parameter that stops the container, sends messages, defers functions, and adds and removes
+/// systems. Code that has `&mut World` gets one from [`World::control`].
+///
+/// Like [`Commands`], it takes effect when the stage ends, in system order, so the result does not
+/// depend on timing.
+pub struct Control<'w> {
+    via: Via<'w>,
+    hub: Arc<Hub>,
+    /// The messages recorded in this run, by container and system.
+    in_flight: BTreeMap<(String, String), usize>,
+}
+
+impl Control<'_> {
+    fn apply(&mut self, action: impl FnOnce(&mut World) + Send + 'static) {
+        match &mut self.via {
+            Via::Commands(commands) => commands.queue(action),
+            Via::World(world) => action(world),
+        }
+    }
+
+    fn request(&mut self, request: Request) {
+        self.apply(|world| Host::request(world, request));
+    }
+
+    /// Ends the pass with this stage, and shuts the container down.
+    pub fn stop(&mut self) {
+        self.request(Request::Stop);
+    }
+
+    /// Adds a system, which first runs in the next pass. If it is refused, this pass fails.
+    pub fn add_system<M>(&mut self, system: impl IntoSystems<M, Config = SystemConfig>) {
+        self.add_systems(system);
+    }
+
+    /// Adds a group of systems, as [`add_system`](Self::add_system) does.
+    pub fn add_systems<M>(&mut self, systems: impl IntoSystems<M>) {
+        self.request(Request::Add(SystemGroup::of(systems)));
+    }
+
+    /// Removes a system, if there is one of this handle. It gets its `shutdown` when the pass ends.
+    pub fn remove_system(&mut self, handle: impl AsRef<str>) {
+        self.request(Request::Remove(handle.as_ref().to_owned()));
+    }
+
+    /// Runs `function` at the start of the next pass, unless the container stops first. See
+    /// [`ContainerHandle::defer`](crate::ContainerHandle::defer).
+    pub fn defer<R: Outcome>(
+        &mut self,
+        function: impl FnOnce(&mut Container) -> R + Send + 'static,
+    ) {
+        let (hub, function) = (self.hub.clone(), deferred(function));
+        self.apply(move |_| drop(hub.defer(function)));
+    }
+
+    /// Sends a message, as [`ContainerHandle::send`](crate::ContainerHandle::send) does. In this
+    /// container it reaches a later stage in this pass, and other systems in the next.
+    ///
+    /// # Errors
+    /// As for that method. Stage-mates do not see each other's messages, so together they can overfill
+    /// a mailbox. If the target goes away before the stage ends, a warning is logged.
+    pub fn send(&mut self, message: Value) -> Result<(), Error> {
+        let address = Address::of(&message)?;
+        let target = self.hub.route(&address)?;
+        let system = address.system;
+        let ahead = self
+            .in_flight
+            .entry((target.name.clone(), system.clone()))
+            .or_default();
+        target
+            .post
+            .check_room(&system, *ahead)
+            .map_err(|refusal| target.refused(&system, refusal))?;
+        *ahead += usize::from(matches!(self.via, Via::Commands(_)));
+
+        let origin = Origin {
+            is_local: Arc::ptr_eq(&target, &self.hub),
+            has_checked_room: true,
+        };
+        self.apply(move |world| match target.accept(&system, message, origin) {
+            Err(error) => world.logger.write(
+                Level::Warning,
+                None,
+                &format!("a message was dropped: {error}"),
+            ),
+            Ok(()) if origin.is_local && !world.has_requests => {
+                Host::request(world, Request::CollectMail)
+            }
+            Ok(()) => {}
+        });
+        Ok(())
+    }
+}
+
+// SAFETY: in the world it touches what `Commands` does.
+unsafe impl SystemParam for Control<'_> {
+    type State = ControlState;
+    type Item<'w> = Control<'w>;
+
+    fn declare(declare: &mut Declare<'_>) -> ControlState {
+        Commands::declare(declare);
+        let host = Host::of(declare.world).expect("systems are declared in a container's world");
+        ControlState(host.hub.clone(), ())
+    }
+
+    unsafe fn fetch<'w>(
+        ControlState(hub, commands): &'w mut ControlState,
+        run: &Run<'w>,
+    ) -> Control<'w> {
+        // SAFETY: the caller's promise.
+        let via = Via::Commands(unsafe { Commands::fetch(commands, run) });
+        Control {
+            via,
+            hub: hub.clone(),
+            in_flight: BTreeMap::new(),
+        }
+    }
+}
+
+pub struct ControlState(Arc<Hub>, ());
+
+impl World {
+    /// The way to this world's container from an exclusive system, a hook or a custom command. Between
+    /// passes, what it asks for happens when the next one begins.
+    ///
+    /// # Errors
+    /// [`Error::NoContainer`] if the world is in none.
+    pub fn control(&mut self) -> Result<Control<'_>, Error> {
+        let hub = Host::of(self).ok_or(Error::NoContainer {})?.hub.clone();
+        Ok(Control {
+            via: Via::World(self),
+            hub,
+            in_flight: BTreeMap::new(),
+        })
+    }
+}

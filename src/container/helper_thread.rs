@@ -1,0 +1,97 @@
+//! Threads that a service starts, and that the container stops and joins.
+
+use super::protocol::{Signal, Turn};
+use crate::error::Error;
+use crate::log::{Level, Logger};
+use crate::unwind::catch;
+use std::fmt;
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+/// Tells a service's helper thread when to return.
+#[derive(Clone)]
+pub struct StopToken(Arc<Signal>);
+
+impl StopToken {
+    /// Whether the thread should return.
+    pub fn is_stopped(&self) -> bool {
+        self.0.is_stop_requested()
+    }
+
+    /// Sleeps for `duration` or until the stop, and returns whether the thread should return.
+    /// `Duration::MAX` waits for the stop alone.
+    pub fn sleep(&self, duration: Duration) -> bool {
+        self.0.next_turn(Instant::now().checked_add(duration)) == Turn::Stop
+    }
+}
+
+impl fmt::Debug for StopToken {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("StopToken")
+            .field("is_stopped", &self.is_stopped())
+            .finish()
+    }
+}
+
+pub(super) struct HelperThread {
+    name: String,
+    signal: Arc<Signal>,
+    thread: JoinHandle<()>,
+}
+
+impl HelperThread {
+    pub(super) fn spawn(
+        name: &str,
+        logger: Logger,
+        work: impl FnOnce(StopToken) + Send + 'static,
+    ) -> Result<Self, Error> {
+        let signal = Arc::new(Signal::default());
+        let (token, own_name) = (StopToken(signal.clone()), name.to_owned());
+        let thread = std::thread::Builder::new()
+            .name(name.replace('\0', ""))
+            .spawn(move || {
+                if let Err(panic) = catch(|| work(token.clone())) {
+                    let message = format!(
+                        "helper thread `{own_name}` panicked: {}",
+                        panic.into_message()
+                    );
+                    logger.write(Level::Error, None, &message);
+                }
+                token.0.mark_ended();
+            });
+        let thread = thread.map_err(|error| Error::ThreadStart {
+            reason: error.to_string(),
+        })?;
+        Ok(Self {
+            name: name.to_owned(),
+            signal,
+            thread,
+        })
+    }
+
+    pub(super) fn request_stop(&self) {
+        self.signal.request_stop();
+    }
+
+    /// Waits up to `limit` for all of them together.
+    pub(super) fn join_all(threads: impl Iterator<Item = Self>, limit: Duration, logger: &Logger) {
+        let deadline = Instant::now().checked_add(limit);
+        for Self {
+            name,
+            signal,
+            thread,
+        } in threads
+        {
+            if signal.wait_for_end(deadline) {
+                // Its panic was caught and logged.
+                let _ = thread.join();
+            } else {
+                let message = format!(
+                    "helper thread `{name}` did not stop within {limit:?}, and is left behind"
+                );
+                logger.write(Level::Warning, None, &message);
+            }
+        }
+    }
+}

@@ -1,0 +1,249 @@
+//! Adding, starting, removing and shutting down systems, and stopping the container.
+
+use super::control::{Host, Request};
+use super::protocol::Inside;
+use super::registry::Serial;
+use super::{Container, Phase};
+use crate::error::{Error, Fault};
+use crate::system::{Dependency, SystemGroup, SystemHandle};
+use crate::unwind::{Panic, catch};
+use crate::world::World;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// Starting and stopping.
+impl Container {
+    /// Starts the services and runs each new system's `init`, in order. The next pass would do the same.
+    ///
+    /// # Errors
+    /// A missing dependency, before anything runs; or the first failure. What failed counts as started,
+    /// and the next call or pass starts the rest.
+    pub fn init(&mut self) -> Result<(), Error> {
+        if self.hub.signal.is_stop_requested() {
+            return Err(self.hub.stopped());
+        }
+        self.start_up()
+    }
+
+    #[cold]
+    pub(super) fn start_up(&mut self) -> Result<(), Error> {
+        let _inside = Inside::enter();
+        self.registry
+            .check_world(&self.world)
+            .and_then(|()| self.check_dependencies())
+            .map_err(|error| error.logged(&self.hub.logger))?;
+        self.hub.is_started.store(true, Relaxed);
+        // What the hooks add waits for the next pass.
+        let newcomers = self.registry.newcomers();
+        self.needs_start_up = false;
+        self.start_all(&newcomers)
+            .inspect_err(|_| self.needs_start_up = true)
+    }
+
+    fn start_all(&mut self, newcomers: &[Serial]) -> Result<(), Error> {
+        self.start_services().and(self.settle())?;
+        for &serial in newcomers {
+            if self.hub.signal.is_stop_requested() {
+                break;
+            }
+            if let Some(runner) = self.registry.runner(serial) {
+                runner.init(&mut self.world).and(self.settle())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Shuts the container down for good: waiting deferred functions are dropped, started systems get
+    /// `shutdown` in reverse order, and services stop. Dropping the container does the same.
+    ///
+    /// Calling it again does nothing. In a deferred function it takes effect when all of those have run.
+    ///
+    /// # Errors
+    /// The first failure. Each is logged, and the rest still shut down.
+    pub fn stop(&mut self) -> Result<(), Error> {
+        self.hub.signal.request_stop();
+        if self.phase != Phase::Idle {
+            return Ok(());
+        }
+        let _inside = Inside::enter();
+        self.phase = Phase::Stopped;
+        for function in self.hub.post.close() {
+            catch(|| drop(function)).unwrap_or_else(Panic::discard);
+        }
+        let mut result = self.settle();
+        for serial in self.registry.order().into_iter().rev() {
+            if let Some(runner) = self.registry.runner(serial) {
+                result = result
+                    .and(runner.shut_down(&mut self.world))
+                    .and(self.settle());
+            }
+        }
+        for position in (0..self.services.len()).rev() {
+            result = result.and(self.stop_service(position));
+        }
+        self.hub.signal.mark_ended();
+        result
+    }
+
+    /// Whether it has shut down.
+    pub fn is_stopped(&self) -> bool {
+        self.phase == Phase::Stopped
+    }
+
+    /// Stops the container, logging any failure, and keeps its world.
+    pub fn into_world(mut self) -> World {
+        let _ = self.stop();
+        let mut world = std::mem::take(&mut self.world);
+        *world.host.get_mut() = None;
+        // The pool's threads end with the container.
+        world.pool = Default::default();
+        world
+    }
+
+    /// Whether it is started and not stopping.
+    pub(super) fn is_live(&self) -> bool {
+        self.hub.is_started.load(Relaxed) && !self.hub.signal.is_stop_requested()
+    }
+
+    fn check_dependencies(&mut self) -> Result<(), Error> {
+        let wanted: Vec<(SystemHandle, Dependency)> = (self.registry.runners())
+            .flat_map(|runner| {
+                runner
+                    .dependencies()
+                    .iter()
+                    .map(|dependency| (runner.handle.clone(), dependency.clone()))
+            })
+            .collect();
+        for (system, dependency) in wanted {
+            let dependency = match dependency {
+                Dependency::System(target) if !self.registry.knows(&target) => {
+                    format!("system `{}`", target.text)
+                }
+                Dependency::Service(type_id, name)
+                    if self.services.iter().all(|entry| entry.type_id != type_id) =>
+                {
+                    format!("service `{name}`")
+                }
+                _ => continue,
+            };
+            return Err(Error::MissingDependency {
+                system: system.to_string(),
+                dependency,
+            });
+        }
+        Ok(())
+    }
+
+    /// Adds a group. Systems that it replaces are left for [`settle`](Self::settle).
+    pub(super) fn admit(&mut self, group: SystemGroup) -> Result<Vec<SystemHandle>, Error> {
+        let mut handles = Vec::new();
+        for (runner, is_replacement) in self.registry.add(group, &mut self.world)? {
+            if is_replacement || runner.needs.has_inbox {
+                self.hub
+                    .post
+                    .reset_mailbox(&runner.handle, runner.needs.has_inbox);
+            }
+            if !is_replacement {
+                self.hub.roster.lock().systems.push(runner.handle.clone());
+            }
+            runner.attach_logs(&self.world);
+            handles.push(runner.handle.clone());
+        }
+        self.needs_start_up = true;
+        Ok(handles)
+    }
+
+    /// Makes a system unreachable. Its `shutdown` is left for [`settle`](Self::settle).
+    pub(super) fn dismiss(&mut self, handle: &str) -> bool {
+        let was_there = self.registry.remove(handle);
+        if was_there {
+            self.hub.post.reset_mailbox(handle, false);
+            self.hub
+                .roster
+                .lock()
+                .systems
+                .retain(|listed| *listed != handle);
+            self.needs_start_up = true;
+        }
+        was_there
+    }
+
+    /// Does what was asked through `Control`. Returns the first failure, and whether a stop was asked for.
+    #[cold]
+    pub(super) fn serve_requests(&mut self) -> (Result<(), Error>, bool) {
+        let (mut result, mut should_stop) = (Ok(()), false);
+        while std::mem::take(&mut self.world.has_requests) {
+            let requests = Host::of(&mut self.world).map(|host| std::mem::take(&mut host.requests));
+            for request in requests.into_iter().flatten() {
+                match request {
+                    Request::Add(group) => {
+                        let added = Fault::catch(|| Ok(self.admit(group)));
+                        let added =
+                            added.unwrap_or_else(|fault| Err(fault.in_part("adding a system")));
+                        result = result.and(
+                            added
+                                .map(drop)
+                                .map_err(|error| error.logged(&self.hub.logger)),
+                        );
+                    }
+                    Request::Remove(handle) => drop(self.dismiss(&handle)),
+                    Request::CollectMail => {}
+                    Request::Stop => should_stop = true,
+                }
+            }
+        }
+        // Cheap enough to do for any request, which spares senders a request each.
+        self.collect_mail(false);
+        if should_stop {
+            self.hub.signal.request_stop();
+        }
+        (result, should_stop)
+    }
+
+    /// Serves requests, and shuts down and drops removed systems, until neither is left. No stage may
+    /// be waiting to run.
+    #[inline]
+    pub(super) fn settle(&mut self) -> Result<(), Error> {
+        if self.world.has_requests || self.registry.has_removed() {
+            self.settle_slowly()
+        } else {
+            Ok(())
+        }
+    }
+
+    #[cold]
+    fn settle_slowly(&mut self) -> Result<(), Error> {
+        let _inside = Inside::enter();
+        let mut result = Ok(());
+        loop {
+            if self.world.has_requests {
+                result = result.and(self.serve_requests().0);
+            }
+            let Some(mut runner) = self.registry.take_removed() else {
+                return result;
+            };
+            result = result.and(runner.shut_down(&mut self.world));
+            let handle = runner.handle.clone();
+            if let Err(panic) = catch(|| drop(runner)) {
+                result = result.and(Err(Fault::from(panic)
+                    .in_system(&handle)
+                    .logged(&self.hub.logger)));
+            }
+        }
+    }
+}
+
+impl Drop for Container {
+    fn drop(&mut self) {
+        // A pass that the engine's own panic cut short must not keep the shutdown from running.
+        if self.phase == Phase::InPass {
+            self.phase = Phase::Idle;
+        }
+        // Failures were logged.
+        let _ = self.stop();
+        if let Some(peers) = self.hub.peers.upgrade() {
+            peers.remove_if(&self.hub.name, |listed| {
+                listed.reaches(&self.hub) && !listed.is_owner()
+            });
+        }
+    }
+}

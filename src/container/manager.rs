@@ -1,0 +1,192 @@
+//! Several containers that know each other.
+
+use super::Container;
+use super::builder::ContainerBuilder;
+use super::handle::ContainerHandle;
+use super::message::Address;
+use super::protocol::{Directory, NotListed, may_wait};
+use crate::error::Error;
+use serde_json::Value;
+use std::fmt;
+use std::sync::Arc;
+
+pub(super) type Peers = Directory<ContainerHandle>;
+
+/// Owns containers by name, and routes messages among them.
+///
+/// Clones share one list. Dropping the last one is a [`shutdown`](Self::shutdown).
+///
+/// ```
+/// # use weft_ecs::prelude::*;
+/// use weft_ecs::{Manager, serde_json::json};
+///
+/// let manager = Manager::new();
+/// let farm = manager.get_or_create("farm", |builder| {
+///     let mut sim = builder.threads(2).build()?;
+///     let listen = |inbox: Inbox, mut control: Control| inbox.for_each(|_| control.stop());
+///     sim.add_system(listen.named("gate"))?;
+///     Ok(sim)
+/// })?;
+/// manager.send(json!({"destination": {"container": "farm", "system": "gate"}}))?;
+/// assert!(farm.join()?.error.is_none());
+/// # Ok::<(), weft_ecs::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Manager(Arc<Owned>);
+
+struct Owned(Arc<Peers>);
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        shut_down(&self.0);
+    }
+}
+
+pub(super) fn stop_threaded(peers: &Peers) {
+    peers.close(|container| {
+        if container.is_owner() {
+            container.stop();
+        }
+    });
+}
+
+fn shut_down(peers: &Peers) {
+    stop_threaded(peers);
+    // Where waiting is not allowed, the request is all that can be done.
+    let _ = wait_for_threaded(peers);
+}
+
+fn wait_for_threaded(peers: &Peers) -> Result<(), Error> {
+    if !may_wait() {
+        return Err(Error::WouldDeadlock {});
+    }
+    // More may be created meanwhile.
+    let is_running =
+        |container: &ContainerHandle| container.is_owner() && !container.hub.signal.has_ended();
+    while let Some(container) = peers.all().into_iter().find(is_running) {
+        container.wait()?;
+    }
+    Ok(())
+}
+
+impl Manager {
+    /// A manager with no containers.
+    pub fn new() -> Self {
+        Self(Arc::new(Owned(Arc::new(Directory::new()))))
+    }
+
+    pub(super) fn peers(&self) -> &Arc<Peers> {
+        &self.0.0
+    }
+
+    /// The container of this name. If there is none, `set_up` builds one from the given builder, and it
+    /// is started on its own thread.
+    ///
+    /// No lock is held meanwhile, so two threads may both set one up. Both then get the same container,
+    /// and the other is dropped without having run. For a container that you run by hand, use
+    /// [`ContainerBuilder::manager`].
+    ///
+    /// # Errors
+    /// The error of `set_up`, or [`Error::ManagerShutDown`].
+    pub fn get_or_create(
+        &self,
+        name: &str,
+        set_up: impl FnOnce(ContainerBuilder) -> Result<Container, Error>,
+    ) -> Result<ContainerHandle, Error> {
+        if let Some(existing) = self.get(name) {
+            return Ok(existing);
+        }
+        if self.is_shut_down() {
+            return Err(Error::ManagerShutDown {});
+        }
+        let container = set_up(
+            Container::builder()
+                .named(name)
+                .manager(self)
+                .listed_when_started(),
+        )?;
+        if container.name() != name
+            || !std::ptr::eq(container.hub.peers.as_ptr(), Arc::as_ptr(self.peers()))
+        {
+            let reason =
+                "must come from the given builder, with its name and manager unchanged".into();
+            return Err(Error::InvalidArgument {
+                argument: "a manager's new container",
+                reason,
+            });
+        }
+        match container.launch()? {
+            (created, Ok(())) => Ok(created),
+            (_, Err(NotListed::Taken(winner))) => Ok(winner),
+            (_, Err(NotListed::Closed)) => Err(Error::ManagerShutDown {}),
+        }
+    }
+
+    /// As [`get_or_create`](Self::get_or_create), with a new UUID as the name.
+    pub fn create(
+        &self,
+        set_up: impl FnOnce(ContainerBuilder) -> Result<Container, Error>,
+    ) -> Result<ContainerHandle, Error> {
+        self.get_or_create(&crate::world::uuid(), set_up)
+    }
+
+    /// The container of this name.
+    pub fn get(&self, name: &str) -> Option<ContainerHandle> {
+        self.peers().get(name)
+    }
+
+    /// Its containers, sorted by name. One on its own thread stays after it ends, so that it can be
+    /// joined; one that is run by hand goes when it is dropped.
+    pub fn containers(&self) -> Vec<ContainerHandle> {
+        self.peers().all()
+    }
+
+    /// Asks a container to stop, and frees its name.
+    pub fn remove(&self, name: &str) -> Option<ContainerHandle> {
+        self.peers()
+            .remove_if(name, |_| true)
+            .inspect(ContainerHandle::stop)
+    }
+
+    /// Sends a message to `destination.container`. See [`ContainerHandle::send`].
+    pub fn send(&self, message: Value) -> Result<(), Error> {
+        let address = Address::of(&message)?;
+        let name = address.required_container()?;
+        self.get(name)
+            .ok_or_else(|| Error::UnknownContainer {
+                container: name.to_owned(),
+            })?
+            .send(message)
+    }
+
+    /// Stops every container that is on its own thread, and refuses new containers for good. It waits
+    /// for their ends, except on a rayon worker or inside a container. Calling it again is harmless.
+    pub fn shutdown(&self) {
+        shut_down(self.peers());
+    }
+
+    /// Whether it was shut down, by [`shutdown`](Self::shutdown) or by a container's error.
+    pub fn is_shut_down(&self) -> bool {
+        self.peers().is_closed()
+    }
+
+    /// Waits until no container is running on its own thread.
+    ///
+    /// # Errors
+    /// [`Error::WouldDeadlock`] on a rayon worker, and inside any container.
+    pub fn wait(&self) -> Result<(), Error> {
+        wait_for_threaded(self.peers())
+    }
+}
+
+impl Default for Manager {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Manager {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Manager").field(&self.containers()).finish()
+    }
+}

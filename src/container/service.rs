@@ -1,0 +1,249 @@
+//! Services: world-level helpers with a start and a stop, and no work per pass.
+
+use super::Container;
+use super::handle::ContainerHandle;
+use super::helper_thread::{HelperThread, StopToken};
+use crate::error::{Error, Fault, SystemResult};
+use crate::system::{Declare, Dependency, Res, ResMut, Run, SystemParam};
+use crate::type_name::short_name;
+use crate::world::{ResourceId, World};
+use std::any::TypeId;
+use std::ops::{Deref, DerefMut};
+
+/// A helper that a container has at most one of per type, such as a connection or a file writer.
+///
+/// Services start before systems, in the order added, and stop after them, in reverse. Systems reach one
+/// through [`ServiceRef`] or [`ServiceMut`].
+pub trait Service: Send + Sync + 'static {
+    /// If it fails, the service still counts as started.
+    fn start(&mut self, _context: &mut ServiceContext<'_>) -> SystemResult {
+        Ok(())
+    }
+
+    /// Called once if the service was started: after its helper threads were told to stop, and before
+    /// they are joined.
+    fn stop(&mut self, _world: &mut World) -> SystemResult {
+        Ok(())
+    }
+}
+
+/// What a starting [`Service`] can reach.
+pub struct ServiceContext<'a> {
+    world: &'a mut World,
+    container: ContainerHandle,
+    threads: &'a mut Vec<HelperThread>,
+}
+
+impl ServiceContext<'_> {
+    /// The container's world.
+    pub fn world(&mut self) -> &mut World {
+        self.world
+    }
+
+    /// A handle for helper threads to send, defer and log through.
+    pub fn container(&self) -> ContainerHandle {
+        self.container.clone()
+    }
+
+    /// Starts a helper thread. When the service stops, the token says so and the thread is joined; past
+    /// the builder's [`helper_stop_limit`](crate::ContainerBuilder::helper_stop_limit) it is left behind
+    /// with a warning.
+    ///
+    /// # Errors
+    /// If the operating system will not start it.
+    pub fn spawn_thread(
+        &mut self,
+        name: &str,
+        work: impl FnOnce(StopToken) + Send + 'static,
+    ) -> Result<(), Error> {
+        self.threads
+            .push(HelperThread::spawn(name, self.world.logger.clone(), work)?);
+        Ok(())
+    }
+}
+
+/// A service as a resource. The type is private, so only the container can remove it.
+struct Installed<S>(S);
+
+/// A container's record of one service.
+pub(super) struct ServiceEntry {
+    pub(super) type_id: TypeId,
+    name: String,
+    is_started: bool,
+    threads: Vec<HelperThread>,
+    start: fn(&mut ServiceContext<'_>) -> Result<(), Fault>,
+    stop: fn(&mut World) -> Result<(), Fault>,
+}
+
+/// The service is out of the world while its hook has both.
+fn run_hook<S: Service, C>(
+    context: &mut C,
+    world: fn(&mut C) -> &mut World,
+    hook: fn(&mut S, &mut C) -> SystemResult,
+) -> Result<(), Fault> {
+    let Some(mut installed) = world(context).remove_resource::<Installed<S>>() else {
+        return Err(Fault::Failed(Error::WrongWorld {}.into()));
+    };
+    let result = Fault::catch(|| hook(&mut installed.0, context));
+    world(context).insert_resource(installed);
+    result
+}
+
+/// Services.
+impl Container {
+    /// Adds a service. In a started container it starts at once.
+    ///
+    /// # Errors
+    /// If there is one of this type already, or it fails to start.
+    pub fn add_service<S: Service>(&mut self, service: S) -> Result<(), Error> {
+        let name = short_name::<S>();
+        if self
+            .services
+            .iter()
+            .any(|entry| entry.type_id == TypeId::of::<S>())
+        {
+            return Err(Error::NameTaken {
+                kind: "a service",
+                name,
+            });
+        }
+        self.world
+            .resources
+            .register_as::<Installed<S>>(short_name::<S>);
+        self.world.insert_resource(Installed(service));
+        self.hub.roster.lock().services.push(name.clone());
+        self.services.push(ServiceEntry {
+            type_id: TypeId::of::<S>(),
+            name,
+            is_started: false,
+            threads: Vec::new(),
+            start: |context| run_hook::<S, _>(context, |context| context.world, S::start),
+            stop: |world| run_hook::<S, _>(world, |world| world, S::stop),
+        });
+        self.needs_start_up = true;
+        if self.is_live() {
+            self.start_services()
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Stops a service if it was started, and gives it back.
+    ///
+    /// # Errors
+    /// If it fails to stop. It is removed all the same.
+    pub fn remove_service<S: Service>(&mut self) -> Result<Option<S>, Error> {
+        let Some(position) = self
+            .services
+            .iter()
+            .position(|entry| entry.type_id == TypeId::of::<S>())
+        else {
+            return Ok(None);
+        };
+        let stopped = self.stop_service(position);
+        self.services.remove(position);
+        self.hub.roster.lock().services.remove(position);
+        self.needs_start_up = true;
+        let service = self.world.remove_resource::<Installed<S>>();
+        stopped.map(|()| service.map(|installed| installed.0))
+    }
+
+    /// Starts those that are not started, up to the first that fails.
+    pub(super) fn start_services(&mut self) -> Result<(), Error> {
+        let _inside = super::protocol::Inside::enter();
+        let container = self.handle();
+        for entry in self.services.iter_mut().filter(|entry| !entry.is_started) {
+            entry.is_started = true;
+            let mut context = ServiceContext {
+                world: &mut self.world,
+                container: container.clone(),
+                threads: &mut entry.threads,
+            };
+            (entry.start)(&mut context)
+                .map_err(|fault| fault.in_service(&entry.name).logged(&self.hub.logger))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn stop_service(&mut self, position: usize) -> Result<(), Error> {
+        let _inside = super::protocol::Inside::enter();
+        let entry = &mut self.services[position];
+        if !std::mem::take(&mut entry.is_started) {
+            return Ok(());
+        }
+        entry.threads.iter().for_each(HelperThread::request_stop);
+        let result = (entry.stop)(&mut self.world);
+        HelperThread::join_all(
+            entry.threads.drain(..),
+            self.helper_stop_limit,
+            &self.hub.logger,
+        );
+        result.map_err(|fault| fault.in_service(&entry.name).logged(&self.hub.logger))
+    }
+}
+
+impl World {
+    /// The container's service of type `S`.
+    pub fn service<S: Service>(&self) -> Option<&S> {
+        self.resource::<Installed<S>>()
+            .ok()
+            .map(|installed| &installed.0)
+    }
+
+    /// The container's service of type `S`, for writing.
+    pub fn service_mut<S: Service>(&mut self) -> Option<&mut S> {
+        self.resource_mut::<Installed<S>>()
+            .ok()
+            .map(|installed| &mut installed.0)
+    }
+}
+
+/// A system parameter that reads a [`Service`]. If it is missing, the pass fails before anything runs.
+pub struct ServiceRef<'w, S>(Res<'w, Installed<S>>);
+
+/// A system parameter that writes a [`Service`]. If it is missing, the pass fails before anything runs.
+pub struct ServiceMut<'w, S>(ResMut<'w, Installed<S>>);
+
+macro_rules! service_param {
+    ($Param:ident, $Resource:ident) => {
+        impl<S> Deref for $Param<'_, S> {
+            type Target = S;
+
+            fn deref(&self) -> &S {
+                &(*self.0).0
+            }
+        }
+
+        // SAFETY: it declares and touches what the resource parameter does.
+        unsafe impl<S: Service> SystemParam for $Param<'_, S> {
+            type State = ResourceId;
+            type Item<'w> = $Param<'w, S>;
+
+            fn declare(declare: &mut Declare<'_>) -> ResourceId {
+                declare
+                    .needs
+                    .dependencies
+                    .push(Dependency::Service(TypeId::of::<S>(), short_name::<S>()));
+                declare
+                    .world
+                    .resources
+                    .register_as::<Installed<S>>(short_name::<S>);
+                <$Resource<'_, Installed<S>> as SystemParam>::declare(declare)
+            }
+
+            unsafe fn fetch<'w>(id: &'w mut ResourceId, run: &Run<'w>) -> Self::Item<'w> {
+                // SAFETY: the caller's promise.
+                $Param(unsafe { $Resource::<'_, Installed<S>>::fetch(id, run) })
+            }
+        }
+    };
+}
+
+service_param!(ServiceRef, Res);
+service_param!(ServiceMut, ResMut);
+
+impl<S> DerefMut for ServiceMut<'_, S> {
+    fn deref_mut(&mut self) -> &mut S {
+        &mut (*self.0).0
+    }
+}

@@ -1,0 +1,134 @@
+//! What each error says.
+
+use super::Error;
+use std::fmt;
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::DeadEntity { entity } => write!(f, "entity {entity} is not alive"),
+            Self::QueryMismatch { entity, query } => {
+                write!(f, "entity {entity} does not match `{query}`")
+            }
+            Self::DuplicateEntity { entity } => {
+                write!(
+                    f,
+                    "entity {entity} was asked for twice; pass distinct entities"
+                )
+            }
+            Self::DuplicateComponent { bundle, component } => write!(
+                f,
+                "bundle `{bundle}` holds `{component}` twice; an entity has one value of a type, \
+                 so drop one or give it a type of its own"
+            ),
+            Self::MissingResource {
+                resource,
+                system: None,
+            } => {
+                write!(
+                    f,
+                    "there is no resource `{resource}`; add it with `insert_resource`"
+                )
+            }
+            Self::MissingResource {
+                resource,
+                system: Some(system),
+            } => write!(
+                f,
+                "system `{system}` needs resource `{resource}`, which is not in the world; add it \
+                 with `insert_resource`, or take `Option<Res<{resource}>>`"
+            ),
+            Self::InvalidSystem { system, reason } => write!(f, "system `{system}` {reason}"),
+            Self::OrderingCycle { systems } => write!(
+                f,
+                "the order would be a cycle: `{}` -> `{}`; remove a `before`, `after` or `chain`",
+                systems.join("` -> `"),
+                systems.first().map_or("", String::as_str)
+            ),
+            Self::UnknownTarget { system, target } => write!(
+                f,
+                "system `{system}` is ordered against `{target}`, but no such system or set was \
+                 added; add it, or correct the name"
+            ),
+            Self::AmbiguousTarget {
+                system,
+                target,
+                candidates,
+            } => write!(
+                f,
+                "system `{system}` is ordered against `{target}`, which could mean `{}`; use the \
+                 handle that `add_system` returned, or a `SystemSet`",
+                candidates.join("` or `")
+            ),
+            Self::InvalidArgument { argument, reason } => write!(f, "{argument} {reason}"),
+            Self::ThreadStart { reason } => write!(f, "could not start a thread: {reason}"),
+            Self::WrongWorld {} => f.write_str(
+                "the container's world was replaced, but its systems were set up for the old one; \
+                 put that one back, or build a new container",
+            ),
+            Self::NameTaken { kind, name } => write!(f, "there is {kind} `{name}` already"),
+            Self::AmbiguousName { name } => write!(
+                f,
+                "two component types are named `{name}`; rename one with `#[component(name = \"..\")]`"
+            ),
+            Self::UnknownSystem { system } => write!(f, "there is no system `{system}`"),
+            Self::MissingDependency { system, dependency } => write!(
+                f,
+                "system `{system}` depends on {dependency}, which the container lacks; add it first"
+            ),
+            Self::MalformedMessage {
+                field,
+                expected,
+                found,
+            } => {
+                write!(
+                    f,
+                    "malformed message: {field} must be {expected}, but is {found}"
+                )
+            }
+            Self::UnknownContainer { container } => write!(
+                f,
+                "there is no container `{container}` here; only those of one manager reach each other"
+            ),
+            Self::UnknownRecipient { container, system } => write!(
+                f,
+                "container `{container}` has no system `{system}` with an `Inbox` parameter"
+            ),
+            Self::MailboxFull {
+                container,
+                system,
+                limit,
+            } => write!(
+                f,
+                "system `{system}` of container `{container}` has {limit} unread messages; let it \
+                 read them, or raise `mailbox_limit`"
+            ),
+            Self::Stopped { container } => write!(f, "container `{container}` is stopped"),
+            Self::ManagerShutDown {} => f.write_str("the manager is shut down"),
+            Self::WouldDeadlock {} => f.write_str(
+                "waiting for a container on a rayon worker or inside a container could deadlock; \
+                 call `stop` here, and wait on another thread",
+            ),
+            Self::NotOwner { container } => write!(
+                f,
+                "the world of container `{container}` can be joined only once, through the handle \
+                 from `start` or from its manager"
+            ),
+            Self::NoContainer {} => f.write_str("this world is in no container"),
+            Self::NestedPass {} => {
+                f.write_str("a deferred function cannot run a pass of its own container")
+            }
+            Self::Serialization { item, reason } => {
+                write!(f, "could not serialize {item}: {reason}")
+            }
+            Self::Failed { part, source } => write!(f, "{part} failed: {source}"),
+            Self::Panicked { part, message } => write!(f, "{part} panicked: {message}"),
+            Self::SystemFailed { system, source } => {
+                write!(f, "system `{system}` failed: {source}")
+            }
+            Self::SystemPanicked { system, message } => {
+                write!(f, "system `{system}` panicked: {message}")
+            }
+        }
+    }
+}

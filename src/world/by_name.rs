@@ -1,0 +1,64 @@
+//! Components by name, for tools and scripts that do not know the types.
+
+use super::World;
+use crate::component::{ComponentId, ComponentInfo};
+use crate::entity::Entity;
+use crate::error::Error;
+use std::any::Any;
+
+/// Components by [name](crate::Component::name).
+///
+/// Those that return a `Result` fail with [`Error::AmbiguousName`] if the entity has two components of
+/// that name.
+impl World {
+    /// The names of the entity's components, sorted; none if it is dead.
+    pub fn component_names(&self, entity: Entity) -> Vec<&str> {
+        let mut names: Vec<&str> = self.components_of(entity).map(|info| &*info.name).collect();
+        names.sort_unstable();
+        names
+    }
+
+    /// Whether the entity is alive and has a component of this name.
+    pub fn has_by_name(&self, entity: Entity, name: &str) -> bool {
+        self.components_of(entity).any(|info| info.name == name)
+    }
+
+    /// The entity's component of this name. `downcast_ref` gives the value.
+    pub fn get_by_name(&self, entity: Entity, name: &str) -> Result<Option<&dyn Any>, Error> {
+        Ok(self
+            .component_named(entity, name)?
+            .and_then(|id| self.get_erased(entity, id)))
+    }
+
+    /// Removes and drops the entity's component of this name, and returns whether it had one.
+    pub fn remove_by_name(&mut self, entity: Entity, name: &str) -> Result<bool, Error> {
+        Ok(self
+            .component_named(entity, name)?
+            .is_some_and(|id| self.discard(entity, id)))
+    }
+
+    pub(crate) fn components_of(&self, entity: Entity) -> impl Iterator<Item = &ComponentInfo> {
+        let in_sets = move || {
+            self.sparse
+                .iter()
+                .filter(move |set| set.row(entity).is_some())
+        };
+        (self.slots.locate(entity).into_iter())
+            .flat_map(move |location| {
+                self.tables[location.table]
+                    .components()
+                    .chain(in_sets().map(|set| set.component()))
+            })
+            .map(|id| self.components.info(id))
+    }
+
+    fn component_named(&self, entity: Entity, name: &str) -> Result<Option<ComponentId>, Error> {
+        let mut named = self.components_of(entity).filter(|info| info.name == name);
+        match (named.next(), named.next()) {
+            (first, None) => Ok(first.map(|info| info.id)),
+            _ => Err(Error::AmbiguousName {
+                name: name.to_owned(),
+            }),
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! String handles for entities.
+
+use super::World;
+use crate::entity::Entity;
+use crate::error::Error;
+use fixedbitset::FixedBitSet;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+/// The handles in use, in both directions.
+#[derive(Default)]
+pub(crate) struct Handles {
+    entities: BTreeMap<Arc<str>, Entity>,
+    handles: HashMap<Entity, Arc<str>>,
+    /// By entity index, so that despawning an unnamed entity needs no look-up.
+    is_named: FixedBitSet,
+}
+
+impl Handles {
+    /// In the order of the handles.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, Entity)> {
+        self.entities
+            .iter()
+            .map(|(handle, &entity)| (&**handle, entity))
+    }
+
+    pub(crate) fn assign(&mut self, entity: Entity, handle: &str) {
+        self.release(entity);
+        let handle: Arc<str> = handle.into();
+        self.entities.insert(handle.clone(), entity);
+        self.handles.insert(entity, handle);
+        self.is_named.grow_and_insert(entity.index() as usize);
+    }
+
+    #[inline]
+    pub(super) fn release(&mut self, entity: Entity) {
+        if self.is_named.contains(entity.index() as usize) {
+            self.release_named(entity);
+        }
+    }
+
+    #[cold]
+    fn release_named(&mut self, entity: Entity) {
+        self.is_named.remove(entity.index() as usize);
+        if let Some(handle) = self.handles.remove(&entity) {
+            self.entities.remove(&handle);
+        }
+    }
+}
+
+fn check_not_empty(handle: &str) -> Result<(), Error> {
+    if handle.is_empty() {
+        return Err(Error::InvalidArgument {
+            argument: "an entity's handle",
+            reason: "cannot be empty".into(),
+        });
+    }
+    Ok(())
+}
+
+/// Entity handles: optional names, each unique in its world and freed when its entity is despawned.
+impl World {
+    /// The entity with this handle, spawned without components if there is none.
+    ///
+    /// # Errors
+    /// If the handle is empty.
+    pub fn get_or_spawn(&mut self, handle: &str) -> Result<Entity, Error> {
+        check_not_empty(handle)?;
+        Ok(self.entity_by_handle(handle).unwrap_or_else(|| {
+            let entity = self.spawn(());
+            self.handles.assign(entity, handle);
+            entity
+        }))
+    }
+
+    /// Gives an entity a handle, in place of any that it had.
+    ///
+    /// # Errors
+    /// If the entity is dead, or the handle is empty or another entity's.
+    pub fn set_handle(&mut self, entity: Entity, handle: &str) -> Result<(), Error> {
+        check_not_empty(handle)?;
+        if !self.contains(entity) {
+            return Err(Error::DeadEntity { entity });
+        }
+        if self
+            .entity_by_handle(handle)
+            .is_some_and(|owner| owner != entity)
+        {
+            return Err(Error::NameTaken {
+                kind: "an entity",
+                name: handle.to_owned(),
+            });
+        }
+        self.handles.assign(entity, handle);
+        Ok(())
+    }
+
+    /// The entity's handle, after giving it a UUID if it has none.
+    ///
+    /// The UUID follows from the container's seed and the entity's id, so that equal runs stay equal.
+    /// For one that is unique across runs, pass [`uuid()`](crate::uuid) to
+    /// [`set_handle`](Self::set_handle).
+    ///
+    /// # Errors
+    /// If the entity is dead.
+    pub fn handle_or_uuid(&mut self, entity: Entity) -> Result<&str, Error> {
+        if self.handle_of(entity).is_none() {
+            let hash =
+                xxhash_rust::xxh3::xxh3_128_with_seed(&entity.to_bits().to_le_bytes(), self.seed);
+            let uuid = uuid::Builder::from_custom_bytes(hash.to_le_bytes()).into_uuid();
+            self.set_handle(entity, &uuid.to_string())?;
+        }
+        self.handle_of(entity).ok_or(Error::DeadEntity { entity })
+    }
+
+    /// The entity with this handle.
+    pub fn entity_by_handle(&self, handle: &str) -> Option<Entity> {
+        self.handles.entities.get(handle).copied()
+    }
+
+    /// The entity's handle, if it is alive and has one.
+    pub fn handle_of(&self, entity: Entity) -> Option<&str> {
+        self.handles.handles.get(&entity).map(|handle| &**handle)
+    }
+
+    /// Despawns the entity with this handle. Returns `false` if there is none.
+    pub fn despawn_by_handle(&mut self, handle: &str) -> bool {
+        self.entity_by_handle(handle)
+            .is_some_and(|entity| self.despawn(entity))
+    }
+}
+
+/// A new random UUID, as text. It works on any thread, and differs from run to run.
+pub fn uuid() -> String {
+    uuid::Uuid::new_v4().to_string()
+}
