@@ -1,0 +1,25 @@
+//! The engine's behaviour, seen through the public API.
+
+// This also shows that the derives work in a crate that forbids `unsafe`.
+#![forbid(unsafe_code)]
+
+#[macro_use]
+mod support;
+
+mod alignment;
+mod commands;
+mod components;
+mod conditions;
+mod derives;
+mod destructors;
+mod entities;
+mod failure;
+mod first_program;
+mod misuse;
+mod ordering;
+mod parallel_loops;
+mod planning;
+mod queries;
+mod replaced_world;
+mod row_systems;
+mod systems;
