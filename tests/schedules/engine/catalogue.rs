@@ -1,0 +1,153 @@
+//! The function types that cases choose from. Access is declared by types, so the list is fixed when
+//! the test is compiled.
+
+use super::data::{Store, Value};
+use super::params::{KnownParam, PairQuery, row};
+use crate::host::Params;
+use crate::model::{self, A, B, C, D, Form, S, Signature, T};
+use crate::script::{self, Program};
+use std::sync::Arc;
+use weft_ecs::prelude::*;
+use weft_ecs::{QueryData, SystemConfig};
+
+type Read<const N: usize> = &'static Value<N>;
+type Write<const N: usize> = &'static mut Value<N>;
+type Has<const N: usize> = With<Value<N>>;
+type Lacks<const N: usize> = Without<Value<N>>;
+type Item<'w, X> = <X as QueryData>::Item<'w>;
+
+/// Takes the program and a row system's block size.
+type MakeSystem = fn(Arc<Program>, usize) -> SystemConfig;
+/// Takes the system and the condition's salt.
+type AddCondition = fn(SystemConfig, u64) -> SystemConfig;
+
+macro_rules! signature {
+    ($form:ident: $($Param:ty),*) => {{
+        let mut signature = Signature::default();
+        $(<$Param>::describe(&mut signature);)*
+        Signature { form: Form::$form, ..signature }
+    }};
+}
+
+macro_rules! lend {
+    ($($param:ident),*) => {{
+        let mut params = Params::default();
+        $($param.lend(&mut params);)*
+        params
+    }};
+}
+
+macro_rules! ordinary {
+    ($($param:ident: $Param:ty),*) => {
+        (signature!(Ordinary: $($Param),*), |program, _| {
+            (move |$(mut $param: $Param),*| program.run_ordinary(lend!($($param),*))).into_config()
+        })
+    };
+}
+
+macro_rules! condition {
+    ($param:ident: $Param:ty) => {
+        (signature!(Condition: $Param), |system, salt| {
+            system.run_if(move |mut $param: $Param, mut state: Local<u64>| {
+                script::holds(salt, &mut state, lend!($param))
+            })
+        })
+    };
+}
+
+/// A row system. Its optional last parameter is declared like `$Declared`.
+macro_rules! rows {
+    ($X:ty, $Y:ty, $F:ty, |$($param:pat_param = $Param:ty as $Declared:ty)?| $resource:expr, $commands:expr) => {
+        (signature!(Row: PairQuery<$X, $Y, $F> $(, $Declared)?), |program, block_rows| {
+            let function = move |entity: Entity, x: Item<'_, $X>, y: Item<'_, $Y> $(, $param: $Param)?| {
+                program.run_row(row::<$X, $Y>((entity, x, y)), $resource, $commands);
+            };
+            each(function).filter::<$F>().block_size(block_rows).into_config()
+        })
+    };
+}
+
+/// The second query of systems that have two. Some first queries conflict with it.
+type Second<'w> = PairQuery<'w, Write<A>, Option<Read<D>>, Lacks<B>>;
+
+/// Eight systems for each query. The two numbers are the resources that some read and some write.
+macro_rules! systems {
+    ($($X:ty, $Y:ty, $F:ty, $read:literal, $written:literal;)*) => {
+        vec![$(
+            ordinary!(q: PairQuery<$X, $Y, $F>),
+            ordinary!(q: PairQuery<$X, $Y, $F>, c: Commands),
+            ordinary!(q: PairQuery<$X, $Y, $F>, r: Res<Store<$read>>, w: ResMut<Store<$written>>),
+            ordinary!(q: PairQuery<$X, $Y, $F>, w: ResMut<Store<$written>>, c: Commands),
+            ordinary!(q: PairQuery<$X, $Y, $F>, second: Second, r: Res<Store<$read>>, c: Commands),
+            rows!($X, $Y, $F, | | 0, None),
+            rows!($X, $Y, $F, |r = Res<Store<$read>> as Res<Store<$read>>| r.0, None),
+            rows!($X, $Y, $F, |mut c = RowCommands as Commands| 0, Some(&mut c)),
+        )*]
+    };
+}
+
+pub struct Catalogue {
+    systems: Vec<(Signature, MakeSystem)>,
+    conditions: Vec<(Signature, AddCondition)>,
+}
+
+impl Catalogue {
+    pub fn new() -> Self {
+        let mut systems: Vec<(Signature, MakeSystem)> = systems! {
+            Write<A>, (), (), 0, 1;
+            // Kept apart by a table component.
+            Write<A>, Read<C>, Has<B>, 1, 2;
+            Write<A>, Option<Read<D>>, Lacks<B>, 2, 0;
+            // Kept apart by a sparse component, and so within one table.
+            Read<A>, Write<B>, Lacks<S>, 0, 2;
+            Write<B>, Read<S>, (), 1, 0;
+            // Kept apart in both branches.
+            Write<C>, (), Or<(Has<A>, Has<T>)>, 2, 1;
+            Write<C>, Option<Read<S>>, (Lacks<A>, Lacks<T>), 0, 1;
+            // Kept apart in one branch only.
+            Read<C>, Option<Write<D>>, Or<(Lacks<B>, (Has<A>, Has<S>))>, 1, 2;
+            Write<D>, Option<Write<T>>, Has<B>, 2, 0;
+            // `Option<Read<B>>` does not keep it apart from `Lacks<B>`.
+            Option<Read<B>>, Write<D>, (), 0, 2;
+            Write<S>, Read<T>, (), 1, 0;
+            Option<Read<A>>, Read<B>, (), 2, 1;
+            (), (), Lacks<C>, 0, 1;
+        };
+        let exclusive = Signature {
+            form: Form::Exclusive,
+            ..Signature::default()
+        };
+        systems.push((exclusive, |program, _| {
+            (move |world: &mut World| program.run_exclusive(world)).into_config()
+        }));
+        let conditions: Vec<(Signature, AddCondition)> = vec![
+            condition!(r: Res<Store<0>>),
+            condition!(r: Res<Store<1>>),
+            condition!(q: PairQuery<Option<Read<A>>, Read<B>, ()>),
+            condition!(q: PairQuery<(), (), Lacks<C>>),
+        ];
+        Self {
+            systems,
+            conditions,
+        }
+    }
+
+    pub fn signatures(&self) -> Vec<Signature> {
+        let systems = self.systems.iter().map(|entry| entry.0.clone());
+        let conditions = self.conditions.iter().map(|entry| entry.0.clone());
+        systems.chain(conditions).collect()
+    }
+
+    /// The system with its conditions, but not yet its place in the order.
+    pub fn build(&self, system: &model::System, program: Arc<Program>) -> SystemConfig {
+        let body = find(&self.systems, &system.signature)(program, system.block_rows);
+        system.conditions.iter().fold(body, |config, condition| {
+            find(&self.conditions, &condition.signature)(config, condition.salt)
+        })
+    }
+}
+
+fn find<F: Copy>(entries: &[(Signature, F)], signature: &Signature) -> F {
+    let entry = entries.iter().find(|entry| entry.0 == *signature);
+    entry.expect("a signature from this catalogue").1
+}

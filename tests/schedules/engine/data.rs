@@ -1,0 +1,136 @@
+//! The engine's types for the model's numbers, and the world and commands in terms of them.
+
+use crate::host::{Change, Record, WholeWorld};
+use crate::model::{A, B, Bundle, C, D, Id, S, T, is_sparse};
+use crate::script;
+use weft_ecs::{Commands, Component, Entity, RowCommands, World};
+
+/// Component number `N`.
+pub struct Value<const N: usize>(pub u64);
+
+impl<const N: usize> Component for Value<N> {
+    const SPARSE: bool = is_sparse(N);
+}
+
+/// Resource number `N`.
+pub struct Store<const N: usize>(pub u64);
+
+pub fn id_of(entity: Entity) -> Id {
+    Id {
+        index: entity.index(),
+        generation: entity.generation(),
+    }
+}
+
+pub fn entity_of(id: Id) -> Entity {
+    Entity::from_bits(id.bits()).expect("generations start at 1")
+}
+
+/// Evaluates `$body` with `$N` as the constant that equals `$number`.
+macro_rules! with_constant {
+    ($N:ident = $number:ident in [$($option:tt),*], $body:expr) => {
+        match $number {
+            $($option => {
+                const $N: usize = $option;
+                $body
+            })*
+            other => unreachable!("no type has the number {other}"),
+        }
+    };
+}
+
+/// Evaluates `$body` with `$typed` as the function that turns `$bundle`, or another of the same
+/// components, into a tuple.
+macro_rules! with_bundle {
+    ($typed:ident for $bundle:ident, $body:expr) => {
+        with_bundle!($typed for $bundle, $body;
+            [A] [B] [C] [S] [D, T] [B, A] [A, C, T] [B, S, C, T] [A, B, C, D, S])
+    };
+    ($typed:ident for $bundle:ident, $body:expr; $([$($N:ident),*])*) => {
+        match $bundle.components {
+            [] => {
+                let $typed = |_: Bundle| ((),);
+                $body
+            }
+            $([$($N),*] => {
+                let $typed = |bundle: Bundle| ($(Value::<$N>(bundle.value($N)),)*);
+                $body
+            })*
+            other => unreachable!("no bundle type has the components {other:?}"),
+        }
+    };
+}
+
+pub fn populate(world: &mut World, bundle: Bundle, count: u64) {
+    with_bundle!(typed for bundle, _ = world.spawn_batch(script::batch(bundle, count).map(typed)));
+}
+
+impl WholeWorld for World {
+    fn spawn(&mut self, bundle: Bundle) -> Id {
+        id_of(with_bundle!(typed for bundle, self.spawn(typed(bundle))))
+    }
+
+    fn insert(&mut self, id: Id, bundle: Bundle) -> bool {
+        with_bundle!(typed for bundle, self.insert(entity_of(id), typed(bundle))).is_ok()
+    }
+
+    fn remove(&mut self, id: Id, component: usize) -> Option<u64> {
+        with_constant!(N = component in [A, B, C, D, S, T], Some(self.remove::<Value<N>>(entity_of(id))?.0))
+    }
+
+    fn despawn(&mut self, id: Id) -> bool {
+        self.despawn(entity_of(id))
+    }
+
+    fn get(&self, id: Id, component: usize) -> Option<u64> {
+        with_constant!(N = component in [A, B, C, D, S, T], Some(self.get::<Value<N>>(entity_of(id))?.0))
+    }
+
+    fn resource(&mut self, resource: usize) -> &mut u64 {
+        with_constant!(N = resource in [0, 1, 2], &mut self.resource_mut::<Store<N>>().unwrap().0)
+    }
+}
+
+/// The two commands types have the same methods, but no common trait.
+macro_rules! record_change {
+    ($commands:ident, $change:ident) => {
+        match $change {
+            Change::Insert(id, bundle) => {
+                with_bundle!(typed for bundle, $commands.insert(entity_of(id), typed(bundle)))
+            }
+            Change::Remove(id, component) => {
+                with_constant!(N = component in [A, B, C, D, S, T], $commands.remove::<Value<N>>(entity_of(id)))
+            }
+            Change::Despawn(id) => $commands.despawn(entity_of(id)),
+            Change::SpawnBatch(bundle, count) => {
+                with_bundle!(typed for bundle, $commands.spawn_batch(script::batch(bundle, count).map(typed)))
+            }
+            Change::Custom { seed, may_fail } => {
+                $commands.queue(move |world: &mut World| script::custom_command(world, seed, may_fail))
+            }
+        }
+    };
+}
+
+impl Record for Commands<'_> {
+    fn spawn(&mut self, bundle: Bundle) -> Option<Id> {
+        Some(id_of(
+            with_bundle!(typed for bundle, self.spawn(typed(bundle))),
+        ))
+    }
+
+    fn record(&mut self, change: Change) {
+        record_change!(self, change);
+    }
+}
+
+impl Record for RowCommands<'_> {
+    fn spawn(&mut self, bundle: Bundle) -> Option<Id> {
+        with_bundle!(typed for bundle, self.spawn(typed(bundle)));
+        None
+    }
+
+    fn record(&mut self, change: Change) {
+        record_change!(self, change);
+    }
+}

@@ -1,0 +1,169 @@
+//! Running a case on the engine, through its public API.
+
+mod catalogue;
+mod data;
+mod params;
+
+pub use catalogue::Catalogue;
+
+use crate::host::WholeWorld;
+use crate::model::{Case, Failure, Fault, Outcome, Snapshot, Step, System, Target};
+use crate::script::{self, Program};
+use data::{Store, id_of, populate};
+use std::array::from_fn;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, channel};
+use weft_ecs::prelude::*;
+use weft_ecs::{Dispatch, Error, LogSink, SystemConfig};
+
+/// What must never change a result.
+#[derive(Clone, Copy, Debug)]
+pub struct Setup {
+    pub threads: usize,
+    pub dispatch: Dispatch,
+}
+
+/// Returns the outcome, and each system's digest of its float sums.
+pub fn run(case: &Case, catalogue: &Catalogue, setup: Setup) -> (Outcome, Vec<u64>) {
+    let mut simulation = Simulation::new(case, catalogue, setup);
+    let outcome = Outcome {
+        stages: simulation.stages(),
+        snapshots: (case.steps.iter())
+            .map(|&step| {
+                let result = simulation.step(step);
+                simulation.snapshot(result)
+            })
+            .collect(),
+    };
+    let roundings = simulation.programs.iter().map(|p| p.rounding());
+    (outcome, roundings.collect())
+}
+
+/// A system's handle is its number.
+fn number_of(handle: &str) -> usize {
+    handle.parse().expect("a system's handle")
+}
+
+fn name_of(target: Target) -> String {
+    match target {
+        Target::System(system) => system.to_string(),
+        Target::Set(set) => format!("set {set}"),
+    }
+}
+
+fn placed(config: SystemConfig, number: usize, system: &System) -> SystemConfig {
+    let mut config = config.named(number.to_string()).priority(system.priority);
+    config = (system.sets.iter()).fold(config, |c, &set| c.in_set(name_of(Target::Set(set))));
+    config = (system.before.iter()).fold(config, |c, &target| c.before(name_of(target)));
+    (system.after.iter()).fold(config, |c, &target| c.after(name_of(target)))
+}
+
+fn failure_of(error: Error) -> Failure {
+    let (system, fault, message) = match error {
+        Error::SystemFailed { system, source, .. } => (system, Fault::Error, source.to_string()),
+        Error::SystemPanicked {
+            system, message, ..
+        } => (system, Fault::Panic, message),
+        other => panic!("no script causes this error: {other}"),
+    };
+    Failure {
+        system: number_of(&system),
+        fault,
+        message,
+    }
+}
+
+struct Simulation {
+    container: Container,
+    programs: Vec<Arc<Program>>,
+    /// The handle on each log line.
+    log: Receiver<Option<String>>,
+}
+
+impl Simulation {
+    fn new(case: &Case, catalogue: &Catalogue, setup: Setup) -> Self {
+        let (lines, log) = channel();
+        let sink = LogSink::new(move |line| _ = lines.send(line.system.map(str::to_owned)));
+        let mut container = Container::builder()
+            .threads(setup.threads)
+            .dispatch(setup.dispatch)
+            .strict_commands(case.strict_commands)
+            .log_sink(sink)
+            .build()
+            .unwrap();
+        container.world_mut().insert_resource(Store::<0>(0));
+        container.world_mut().insert_resource(Store::<1>(0));
+        container.world_mut().insert_resource(Store::<2>(0));
+
+        let programs: Vec<Arc<Program>> = (case.systems.iter())
+            .map(|system| Arc::new(Program::new(&system.script)))
+            .collect();
+        let config = |number: usize| {
+            let system = &case.systems[number];
+            placed(
+                catalogue.build(system, programs[number].clone()),
+                number,
+                system,
+            )
+        };
+        for chain in &case.chains {
+            let links: Vec<Vec<SystemConfig>> = chain
+                .iter()
+                .map(|link| link.clone().map(config).collect())
+                .collect();
+            container.add_systems(links.chain()).unwrap();
+        }
+        Self {
+            container,
+            programs,
+            log,
+        }
+    }
+
+    fn stages(&mut self) -> Vec<Vec<usize>> {
+        let stages = self.container.plan().unwrap().stages().iter();
+        stages
+            .map(|stage| {
+                stage
+                    .systems()
+                    .iter()
+                    .map(|s| number_of(&s.handle))
+                    .collect()
+            })
+            .collect()
+    }
+
+    fn step(&mut self, step: Step) -> Result<(), Error> {
+        let container = &mut self.container;
+        match step {
+            Step::Populate { bundle, count } => populate(container.world_mut(), bundle, count),
+            Step::Edit { seed } => script::owner_edit(container.world_mut(), seed),
+            Step::Update => container.update()?,
+            Step::Run { passes } => container.run(passes)?,
+            Step::ShrinkToFit => container.world_mut().shrink_to_fit(),
+        }
+        Ok(())
+    }
+
+    fn snapshot(&mut self, result: Result<(), Error>) -> Snapshot {
+        let mut logged: Vec<usize> = (self.log.try_iter())
+            .map(|handle| number_of(&handle.expect("a handle on each line")))
+            .collect();
+        logged.sort_unstable();
+        let world = self.container.world_mut();
+        let resources = from_fn(|resource| *WholeWorld::resource(world, resource));
+        let ids = world.query::<Entity>().into_iter().map(id_of);
+        Snapshot {
+            error: result.err().map(failure_of),
+            logged,
+            rows: ids
+                .map(|id| (id, from_fn(|c| WholeWorld::get(world, id, c))))
+                .collect(),
+            resources,
+            skipped_commands: (0..self.programs.len())
+                .map(|system| self.container.skipped_commands(system.to_string()).unwrap())
+                .collect(),
+            traces: self.programs.iter().map(|p| p.trace()).collect(),
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Random schedules give the same result on the engine, however it is set up, as on a serial
+//! reference interpreter.
+//!
+//! `WEFT_CASES` sets how many cases run, and `WEFT_SEED` the seed of the first.
+//!
+//! The `generator` makes a case, which is plain data (`model`). The `engine` and the `reference` both
+//! run its user code (`script`), which sees either through the traits of `host`. So a new system
+//! parameter needs a field in `Signature` and `Params`, an `Action` that uses it, and an entry in the
+//! engine's catalogue; a new operation on the container needs a `Step`. Give each a `Situation`.
+
+mod coverage;
+mod engine;
+mod generator;
+mod host;
+mod model;
+mod reference;
+mod script;
+
+use coverage::{Coverage, SITUATIONS};
+use engine::{Catalogue, Setup};
+use model::{BUNDLES, Bundle, Case, Snapshot, Step};
+use std::env::{self, VarError};
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use weft_ecs::Dispatch;
+
+const DEFAULT_CASES: u64 = 150;
+
+fn setting(name: &str, default: u64) -> u64 {
+    match env::var(name).map(|text| text.parse()) {
+        Err(VarError::NotPresent) => default,
+        Ok(Ok(number)) => number,
+        _ => panic!(
+            "{name} must be a whole number, not {:?}",
+            env::var_os(name).unwrap()
+        ),
+    }
+}
+
+fn chosen_seeds() -> Range<u64> {
+    let first = setting("WEFT_SEED", 0);
+    first..first.saturating_add(setting("WEFT_CASES", DEFAULT_CASES))
+}
+
+/// Names the seed if `check` panics.
+fn for_each_case(seeds: Range<u64>, mut check: impl FnMut(Case, &Catalogue)) {
+    let catalogue = Catalogue::new();
+    let signatures = generator::usable(catalogue.signatures());
+    for seed in seeds {
+        let run = || check(generator::generate(seed, &signatures), &catalogue);
+        assert!(
+            catch_unwind(AssertUnwindSafe(run)).is_ok(),
+            "seed {seed} failed; repeat it with `WEFT_SEED={seed} WEFT_CASES=1 cargo test --test schedules`"
+        );
+    }
+}
+
+fn setups() -> impl Iterator<Item = Setup> {
+    let dispatches = [Dispatch::Inline, Dispatch::Auto, Dispatch::Pooled].into_iter();
+    dispatches.flat_map(|dispatch| [1, 2, 8].map(|threads| Setup { threads, dispatch }))
+}
+
+/// Reports the first difference alone, since all that follows it differs too.
+fn assert_same_steps(case: &Case, setup: Setup, actual: &[Snapshot], expected: &[Snapshot]) {
+    for (number, step) in case.steps.iter().enumerate() {
+        let (actual, expected) = (&actual[number], &expected[number]);
+        let place = format!("after step {number}, {step:?}, with {setup:?}");
+        assert_eq!(actual.error, expected.error, "the error {place}");
+        assert_eq!(
+            actual.traces, expected.traces,
+            "what each system read {place}"
+        );
+        for (row, (actual, expected)) in actual.rows.iter().zip(&expected.rows).enumerate() {
+            assert_eq!(actual, expected, "row {row} {place}");
+        }
+        assert_eq!(actual, expected, "{place}");
+    }
+}
+
+#[test]
+fn random_schedules_match_the_serial_reference_at_any_thread_count() {
+    for_each_case(chosen_seeds(), |case, catalogue| {
+        let expected = reference::run(&case, &Coverage::default());
+        let mut first_roundings = None;
+        for setup in setups() {
+            let (actual, roundings) = engine::run(&case, catalogue, setup);
+            assert_eq!(actual.stages, expected.stages, "the stages with {setup:?}");
+            assert_same_steps(&case, setup, &actual.snapshots, &expected.snapshots);
+            let first = first_roundings.get_or_insert_with(|| roundings.clone());
+            assert_eq!(roundings, *first, "the float sums with {setup:?}");
+        }
+    });
+}
+
+#[test]
+fn with_strict_commands_a_successful_pass_equals_running_the_systems_one_by_one() {
+    let setup = Setup {
+        threads: 2,
+        dispatch: Dispatch::Pooled,
+    };
+    for_each_case(chosen_seeds(), |mut case, catalogue| {
+        case.strict_commands = true;
+        let expected = reference::run_one_by_one(&case).snapshots;
+        let successes = expected.iter().take_while(|step| step.error.is_none());
+        case.steps.truncate(successes.count());
+        let (actual, _) = engine::run(&case, catalogue, setup);
+        assert_same_steps(&case, setup, &actual.snapshots, &expected);
+    });
+}
+
+#[test]
+fn the_default_cases_reach_every_situation_several_times() {
+    let mut coverages = Vec::new();
+    for_each_case(0..DEFAULT_CASES, |case, _| {
+        let coverage = Coverage::default();
+        reference::run(&case, &coverage);
+        coverages.push(coverage);
+    });
+    let counts = SITUATIONS.iter().map(|&situation| {
+        let cases = coverages.iter().filter(|coverage| coverage.has(situation));
+        (situation, cases.count())
+    });
+    let rare: Vec<_> = counts.filter(|&(_, cases)| cases < 5).collect();
+    assert!(rare.is_empty(), "too few cases reach these: {rare:?}");
+}
+
+#[test]
+#[ignore = "engine fault: an empty `spawn_batch` creates its table, which changes the order of rows"]
+fn an_empty_batch_changes_nothing() {
+    let setup = Setup {
+        threads: 1,
+        dispatch: Dispatch::Inline,
+    };
+    for_each_case(0..5, |mut case, catalogue| {
+        let empty_batches = BUNDLES.map(|components| Step::Populate {
+            bundle: Bundle {
+                components,
+                seed: 0,
+            },
+            count: 0,
+        });
+        case.steps.splice(..0, empty_batches);
+        let expected = reference::run(&case, &Coverage::default());
+        let (actual, _) = engine::run(&case, catalogue, setup);
+        assert_same_steps(&case, setup, &actual.snapshots, &expected.snapshots);
+    });
+}

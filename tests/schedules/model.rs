@@ -1,0 +1,219 @@
+//! A test case and what it leaves behind, as plain data.
+
+use std::ops::Range;
+
+/// Components are numbers. `A` to `D` live in tables, `S` and `T` in sparse sets.
+pub const A: usize = 0;
+pub const B: usize = 1;
+pub const C: usize = 2;
+pub const D: usize = 3;
+pub const S: usize = 4;
+pub const T: usize = 5;
+pub const COMPONENTS: usize = 6;
+pub const RESOURCES: usize = 3;
+
+pub const fn is_sparse(component: usize) -> bool {
+    component >= S
+}
+
+/// One entity's value of each component.
+pub type Values = [Option<u64>; COMPONENTS];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Id {
+    pub index: u32,
+    pub generation: u32,
+}
+
+impl Id {
+    pub fn bits(self) -> u64 {
+        u64::from(self.generation) << 32 | u64::from(self.index)
+    }
+}
+
+pub const BUNDLES: [&[usize]; 10] = [
+    &[],
+    &[A],
+    &[B],
+    &[C],
+    &[S],
+    &[D, T],
+    &[B, A],
+    &[A, C, T],
+    &[B, S, C, T],
+    &[A, B, C, D, S],
+];
+
+#[derive(Clone, Copy, Debug)]
+pub struct Bundle {
+    /// One of [`BUNDLES`].
+    pub components: &'static [usize],
+    pub seed: u64,
+}
+
+impl Bundle {
+    pub fn value(self, component: usize) -> u64 {
+        self.seed.wrapping_add(component as u64)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Term {
+    pub component: usize,
+    pub is_write: bool,
+    pub is_optional: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Filter {
+    With(usize),
+    Without(usize),
+    All(Vec<Filter>),
+    Or(Vec<Filter>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct QuerySpec {
+    pub terms: [Option<Term>; 2],
+    pub filter: Filter,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Form {
+    #[default]
+    Ordinary,
+    Row,
+    Exclusive,
+    Condition,
+}
+
+/// What a function's parameters declare.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Signature {
+    pub form: Form,
+    pub queries: Vec<QuerySpec>,
+    pub read_resource: Option<usize>,
+    pub written_resource: Option<usize>,
+    pub is_recorder: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    Error,
+    Panic,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum LoopKind {
+    ForEach,
+    Record,
+    Reduce,
+    Collect,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Loop {
+    pub query: usize,
+    pub kind: LoopKind,
+    /// Zero leaves the choice to the engine.
+    pub block_rows: usize,
+    /// Set only with `block_rows`, since what a panic skips depends on the cuts.
+    pub may_panic: bool,
+}
+
+/// One statement of an ordinary system.
+#[derive(Clone, Copy, Debug)]
+pub enum Action {
+    Iterate { query: usize },
+    LookUp { query: usize },
+    Parallel(Loop),
+    Spawn { count: u64 },
+    FailSometimes(Fault),
+}
+
+/// What a system's body does.
+#[derive(Clone, Debug)]
+pub struct Script {
+    pub salt: u64,
+    /// A row system has none, and an exclusive one heeds only the failures.
+    pub actions: Vec<Action>,
+    /// One row in this many records a command.
+    pub command_odds: u64,
+    pub has_faulty_commands: bool,
+    /// The turns of a busy loop, at the start and in some rows.
+    pub delay: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Condition {
+    pub signature: Signature,
+    pub salt: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    System(usize),
+    Set(usize),
+}
+
+#[derive(Clone, Debug)]
+pub struct System {
+    pub signature: Signature,
+    pub script: Script,
+    /// For a row system. Zero leaves the choice to the engine.
+    pub block_rows: usize,
+    pub conditions: Vec<Condition>,
+    pub priority: i32,
+    pub sets: Vec<usize>,
+    pub before: Vec<Target>,
+    pub after: Vec<Target>,
+}
+
+/// What the container's owner does.
+#[derive(Clone, Copy, Debug)]
+pub enum Step {
+    Populate { bundle: Bundle, count: u64 },
+    Edit { seed: u64 },
+    Update,
+    Run { passes: u64 },
+    ShrinkToFit,
+}
+
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub strict_commands: bool,
+    /// In registration order.
+    pub systems: Vec<System>,
+    /// Every system once, in order. The systems of each range come after those of the range before.
+    pub chains: Vec<Vec<Range<usize>>>,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    pub system: usize,
+    pub fault: Fault,
+    pub message: String,
+}
+
+/// Everything that can be seen after a step.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Snapshot {
+    pub error: Option<Failure>,
+    /// The system of each failure logged in this step, sorted.
+    pub logged: Vec<usize>,
+    /// In iteration order.
+    pub rows: Vec<(Id, Values)>,
+    pub resources: [u64; RESOURCES],
+    /// By system.
+    pub skipped_commands: Vec<u64>,
+    /// By system, a digest of all that it has read.
+    pub traces: Vec<u64>,
+}
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub stages: Vec<Vec<usize>>,
+    /// By step.
+    pub snapshots: Vec<Snapshot>,
+}

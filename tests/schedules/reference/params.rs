@@ -1,0 +1,226 @@
+//! The reference's queries and command buffers.
+
+use super::world::{Upcoming, World};
+use crate::coverage::{Coverage, Situation};
+use crate::host::{Change, Fold, Params, Record, RecordingRowFn, Row, RowFn, Rows, Slot};
+use crate::model::{Bundle, Filter, Id, QuerySpec, Signature, Term, Values};
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+#[derive(Clone, Copy)]
+pub enum Command {
+    Spawn(Option<Id>, Bundle),
+    Change(Change),
+}
+
+/// What one system recorded in one stage.
+#[derive(Default)]
+pub struct Recording {
+    pub commands: Vec<Command>,
+    /// The places among the upcoming ids of those that it took.
+    pub taken: Vec<usize>,
+}
+
+/// The commands of a row system or a parallel loop.
+impl Record for Vec<Command> {
+    fn spawn(&mut self, bundle: Bundle) -> Option<Id> {
+        self.push(Command::Spawn(None, bundle));
+        None
+    }
+
+    fn record(&mut self, change: Change) {
+        self.push(Command::Change(change));
+    }
+}
+
+/// A system's place among the recorders of its stage.
+#[derive(Clone, Copy, Default)]
+pub struct Share {
+    pub rank: usize,
+    pub recorders: usize,
+}
+
+pub struct Recorder<'a> {
+    pub recording: &'a mut Recording,
+    upcoming: &'a Upcoming,
+    share: Share,
+}
+
+impl Record for Recorder<'_> {
+    fn spawn(&mut self, bundle: Bundle) -> Option<Id> {
+        let position = self.share.rank + self.recording.taken.len() * self.share.recorders;
+        let id = Some(self.upcoming.at(position));
+        self.recording.taken.push(position);
+        self.recording.commands.push(Command::Spawn(id, bundle));
+        id
+    }
+
+    fn record(&mut self, change: Change) {
+        self.recording.commands.record(change);
+    }
+}
+
+fn passes(filter: &Filter, values: &Values) -> bool {
+    match filter {
+        Filter::With(component) => values[*component].is_some(),
+        Filter::Without(component) => values[*component].is_none(),
+        Filter::All(members) => members.iter().all(|member| passes(member, values)),
+        Filter::Or(members) => members.iter().any(|member| passes(member, values)),
+    }
+}
+
+/// Works on a copy of the matching entities, so that a system can have two at once.
+struct Query<'a> {
+    spec: &'a QuerySpec,
+    world: &'a World,
+    matches: BTreeMap<u64, Values>,
+    coverage: &'a Coverage,
+}
+
+impl<'a> Query<'a> {
+    fn new(spec: &'a QuerySpec, world: &'a World, coverage: &'a Coverage) -> Self {
+        let mut matches = world.values.clone();
+        matches.retain(|_, values| {
+            let is_met = |term: &Term| term.is_optional || values[term.component].is_some();
+            spec.terms.iter().flatten().all(is_met) && passes(&spec.filter, values)
+        });
+        Self {
+            spec,
+            world,
+            matches,
+            coverage,
+        }
+    }
+
+    fn row(&mut self, id: Id) -> Option<Row<'_>> {
+        let values = self.matches.get_mut(&id.bits())?;
+        let mut values = values.each_mut().map(Option::as_mut);
+        let slots = self.spec.terms.map(|term| {
+            match term.and_then(|term| Some((term.is_write, values[term.component].take()?))) {
+                None => Slot::Absent,
+                Some((false, value)) => Slot::Read(*value),
+                Some((true, value)) => Slot::Write(value),
+            }
+        });
+        Some(Row { id, slots })
+    }
+
+    fn visit(&mut self, ids: &[Id], visit: &mut dyn FnMut(Row<'_>)) {
+        for &id in ids {
+            self.row(id).map(&mut *visit);
+        }
+    }
+
+    /// Blocks are counted from each table's start. Every one runs, and the lowest one's panic goes on.
+    fn visit_blocks(&mut self, block_rows: usize, visit: &mut dyn FnMut(usize, Row<'_>)) {
+        let block_rows = if block_rows == 0 {
+            usize::MAX
+        } else {
+            block_rows
+        };
+        let blocks = (self.world.tables.iter()).flat_map(|(_, ids)| ids.chunks(block_rows));
+        let mut panics = Vec::new();
+        for (block, ids) in blocks.enumerate() {
+            let run = || self.visit(ids, &mut |row| visit(block, row));
+            panics.extend(catch_unwind(AssertUnwindSafe(run)).err());
+        }
+        (self.coverage).note(Situation::SeveralBlocksPanic, panics.len() > 1);
+        if let Some(panic) = panics.into_iter().next() {
+            resume_unwind(panic);
+        }
+    }
+
+    fn map<R>(&mut self, block_rows: usize, map: &RowFn<'_, R>, situation: Situation) -> Vec<R> {
+        let mut results = Vec::new();
+        self.visit_blocks(block_rows, &mut |_, row| results.push(map(row)));
+        self.coverage.note(situation, results.len() > 20);
+        results
+    }
+
+    /// The values that it may have written: the entity's bits, the component and the value.
+    fn into_writes(self) -> impl Iterator<Item = (u64, usize, Option<u64>)> + use<> {
+        let terms = self.spec.terms;
+        self.matches.into_iter().flat_map(move |(bits, values)| {
+            let written = terms.into_iter().flatten().filter(|term| term.is_write);
+            written.map(move |term| (bits, term.component, values[term.component]))
+        })
+    }
+}
+
+impl<'r> Rows<Recorder<'r>> for Query<'_> {
+    fn each(&mut self, visit: &mut dyn FnMut(Row<'_>)) {
+        for (_, ids) in &self.world.tables {
+            self.visit(ids, visit);
+        }
+    }
+
+    fn one(&mut self, id: Id) -> Option<Row<'_>> {
+        self.row(id)
+    }
+
+    fn par_each(&mut self, block_rows: usize, visit: &RowFn<'_, ()>) {
+        self.visit_blocks(block_rows, &mut |_, row| visit(row));
+    }
+
+    fn par_record(
+        &mut self,
+        block_rows: usize,
+        recorder: &mut Recorder<'r>,
+        visit: &RecordingRowFn<'_>,
+    ) {
+        let (commands, coverage) = (&mut recorder.recording.commands, self.coverage);
+        let mut first_to_record = None;
+        self.visit_blocks(block_rows, &mut |block, row| {
+            let recorded = commands.len();
+            visit(row, commands);
+            if commands.len() > recorded {
+                let is_another = block != *first_to_record.get_or_insert(block);
+                coverage.note(Situation::LoopRecordsInSeveralBlocks, is_another);
+            }
+        });
+    }
+
+    fn par_reduce(&mut self, block_rows: usize, map: &RowFn<'_, Fold>) -> Option<Fold> {
+        let folds = self.map(block_rows, map, Situation::ReductionOfManyRows);
+        folds.into_iter().reduce(Fold::combine)
+    }
+
+    fn par_collect(&mut self, block_rows: usize, map: &RowFn<'_, Option<u64>>) -> Vec<u64> {
+        let values = self.map(block_rows, map, Situation::CollectionOfManyRows);
+        values.into_iter().flatten().collect()
+    }
+}
+
+/// Calls `function`, which must not panic, with the arguments that `signature` declares.
+pub fn call<R>(
+    signature: &Signature,
+    world: &mut World,
+    share: Share,
+    coverage: &Coverage,
+    function: impl FnOnce(Params<'_, Recorder<'_>>) -> R,
+) -> (R, Recording) {
+    let mut resources = world.resources;
+    let mut recording = Recording::default();
+    let mut recorder = Recorder {
+        recording: &mut recording,
+        upcoming: &world.upcoming,
+        share,
+    };
+    let mut queries: Vec<Query<'_>> = (signature.queries.iter())
+        .map(|spec| Query::new(spec, world, coverage))
+        .collect();
+    let result = function(Params {
+        queries: queries.iter_mut().map(|query| query as _).collect(),
+        read_resource: signature.read_resource.map(|index| resources[index]),
+        written_resource: signature
+            .written_resource
+            .map(|index| &mut resources[index]),
+        commands: signature.is_recorder.then_some(&mut recorder),
+    });
+    let writes: Vec<_> = queries.into_iter().flat_map(Query::into_writes).collect();
+    for (bits, component, value) in writes {
+        world.values.get_mut(&bits).expect("a living entity")[component] = value;
+    }
+    world.resources = resources;
+    (result, recording)
+}
