@@ -88,13 +88,12 @@ fn a_panic_during_world_drop_still_drops_everything<const X: bool, const Y: bool
 }
 
 #[test]
-#[ignore = "engine fault: the new system is lost, but stays in the ordering graph"]
 fn a_panic_in_a_replaced_systems_destructor_leaves_the_new_system_running() -> TestResult {
     let (mut sim, drops) = (serial(), Notes::new());
     let token = Token::panicking(0, &drops);
     let old = move || assert_eq!(token.id(), 0);
     sim.add_systems((old.named("first"), idle("second")))?;
-    assert_eq!(panic_of(|| sim.add_system(idle("first"))), "token 0");
+    assert_mentions(sim.add_system(idle("first")).unwrap_err(), &["token 0"]);
     assert_eq!(stages(&mut sim), "first second");
     sim.update()
 }
