@@ -1,0 +1,59 @@
+//! The atoms and their periodic images, in one flat array.
+//!
+//! An atom near a face of the box has a second site beyond the opposite face. So nothing that reads
+//! sites has to know that the box is periodic, and a cutoff of half the box is no special case.
+
+use crate::atom::Position;
+use crate::neighbours::Lists;
+use crate::space::{PeriodicBox, Vector, add_scaled};
+use weft_ecs::prelude::*;
+use weft_ecs::rayon::prelude::*;
+
+/// Fewer are not worth handing to another thread.
+const SITES_PER_JOB: usize = 2048;
+
+#[derive(Default)]
+pub struct Sites {
+    pub positions: Vec<Vector>,
+    sources: Vec<Source>,
+}
+
+/// A site stays at its atom's position plus `shift`.
+struct Source {
+    atom: Entity,
+    shift: Vector,
+}
+
+impl Sites {
+    pub fn atom(&self, site: u32) -> Entity {
+        self.sources[site as usize].atom
+    }
+}
+
+/// Makes a site for every atom and for each image within reach of the box.
+pub fn list_sites(
+    atoms: Query<(Entity, &Position)>,
+    space: Res<PeriodicBox>,
+    lists: Res<Lists>,
+    mut sites: ResMut<Sites>,
+) {
+    sites.positions.clear();
+    sites.sources.clear();
+    for (atom, position) in &atoms {
+        space.for_each_shift(position.0, lists.reach, |shift| {
+            sites.positions.push(add_scaled(position.0, 1.0, shift));
+            sites.sources.push(Source { atom, shift });
+        });
+    }
+}
+
+/// Makes the sites follow their atoms. The loop is over a resource, not a query, so it is rayon's.
+pub fn move_sites(atoms: Query<&Position>, mut sites: ResMut<Sites>) {
+    let Sites { positions, sources } = &mut *sites;
+    (positions.par_iter_mut().zip(sources))
+        .with_min_len(SITES_PER_JOB)
+        .for_each(|(site, source)| {
+            let position = atoms.get(source.atom).expect("no atom is ever despawned");
+            *site = add_scaled(position.0, 1.0, source.shift);
+        });
+}
