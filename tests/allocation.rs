@@ -187,7 +187,8 @@ fn add_commands(container: &mut Container) {
     let fade = |embers: Query<Entity, With<Ember>>, mut commands: Commands| {
         (embers.par()).for_each_with(&mut commands, |ember, mut commands| commands.despawn(ember));
     };
-    container.add_systems((strike, each(glow), fade)).unwrap();
+    let systems = ((strike, each(glow)).chain(), fade);
+    container.add_systems(systems).unwrap();
 }
 
 /// Checks each thread count and each dispatch that uses the pool. With `Dispatch::Pooled` the
@@ -249,6 +250,20 @@ fn steady_passes_on_a_shared_pool_allocate_only_to_enter_it() {
 
 fn commands_at_constant_population_allocate_nothing() {
     assert_steady(private_pool, 1, add_commands);
+}
+
+/// Its first pass has no rows, so only the slow pass cuts it into many jobs.
+fn a_row_system_that_turns_slow_allocates_nothing() {
+    let mut container = warmed_up(private_pool(1).dispatch(Dispatch::Pooled), |container| {
+        let spin = |_: &Spark, passes: Res<Passes>| {
+            let turns = if passes.0 == 200 { 100_000 } else { 0 };
+            (0..turns).for_each(|turn| _ = black_box(turn));
+        };
+        container.add_system(each(spin).block_size(1)).unwrap();
+    });
+    container.world_mut().spawn_batch((0..GROUP).map(|_| Spark));
+    container.run(WARM_UP_PASSES).unwrap();
+    assert_eq!(allocated_by(|| container.run(200).unwrap()).others, 0);
 }
 
 fn look_ups_and_world_queries_never_allocate() {
@@ -385,7 +400,7 @@ fn main() -> ExitCode {
         ..Arguments::from_args()
     };
     learn_entry_block_size();
-    let trials = trials![
+    let mut trials = trials![
         the_count_includes_the_pools_threads,
         steady_passes_allocate_nothing,
         steady_passes_on_a_shared_pool_allocate_only_to_enter_it,
@@ -394,5 +409,8 @@ fn main() -> ExitCode {
         endless_spawning_and_despawning_levels_off_in_memory,
         shrink_to_fit_gives_back_all_but_sixteen_bytes_per_index,
     ];
+    // engine fault: the executor's job buffers grow with measured time.
+    let faulty = trials![a_row_system_that_turns_slow_allocates_nothing];
+    trials.extend(faulty.into_iter().map(|t| t.with_ignored_flag(true)));
     libtest_mimic::run(&arguments, trials).exit_code()
 }
