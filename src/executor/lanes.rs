@@ -65,7 +65,8 @@ impl<R: Send + Sync> Lanes<R> {
             work,
         };
         crew.gather(0..workers.min(jobs));
-        let unfinished = crew.unfinished.load(Ordering::Acquire);
+        // A swap reads the latest count. A load could read an older one, unless `join` orders the two.
+        let unfinished = crew.unfinished.swap(0, Ordering::Acquire);
         assert!(
             unfinished == 0,
             "executor fault: {unfinished} jobs did not run"
