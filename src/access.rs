@@ -28,14 +28,9 @@ impl ReadWrite {
 
     /// Something that one side writes and the other reads or writes.
     pub(crate) fn contested(&self, other: &Self) -> Option<usize> {
-        [
-            (&self.writes, &other.writes),
-            (&self.writes, &other.reads),
-            (&self.reads, &other.writes),
-        ]
-        .into_iter()
-        .find(|(ours, theirs)| !ours.is_disjoint(theirs))
-        .and_then(|(ours, theirs)| ours.intersection(theirs).next())
+        first_common(&self.writes, &other.writes)
+            .or_else(|| first_common(&self.writes, &other.reads))
+            .or_else(|| first_common(&self.reads, &other.writes))
     }
 }
 
@@ -124,6 +119,8 @@ pub(crate) struct Access {
     pub(crate) is_exclusive: bool,
     pub(crate) is_recorder: bool,
     pub(crate) resources: ReadWrite,
+    /// Resources that it adds to when its stage ends. That conflicts with their readers only.
+    pub(crate) appends: FixedBitSet,
     pub(crate) queries: Vec<QueryAccess>,
 }
 
@@ -132,6 +129,7 @@ impl Access {
         self.is_exclusive |= other.is_exclusive;
         self.is_recorder |= other.is_recorder;
         self.resources.merge(&other.resources);
+        self.appends.union_with(&other.appends);
         self.queries.extend(other.queries);
     }
 
@@ -139,6 +137,7 @@ impl Access {
         !self.is_exclusive
             && !self.is_recorder
             && self.resources.writes.is_clear()
+            && self.appends.is_clear()
             && (self.queries.iter()).all(|query| query.components.writes.is_clear())
     }
 
@@ -152,7 +151,20 @@ impl Access {
                 .iter()
                 .find_map(|theirs| ours.conflict(theirs))
         });
-        (component.map(Conflict::Component))
-            .or_else(|| (self.resources.contested(&other.resources)).map(Conflict::Resource))
+        let resource = || {
+            (self.resources.contested(&other.resources))
+                .or_else(|| first_common(&self.appends, &other.resources.reads))
+                .or_else(|| first_common(&self.resources.reads, &other.appends))
+        };
+        (component.map(Conflict::Component)).or_else(|| resource().map(Conflict::Resource))
+    }
+}
+
+pub(crate) fn first_common(a: &FixedBitSet, b: &FixedBitSet) -> Option<usize> {
+    // The quick test first: most pairs have nothing in common.
+    if a.is_disjoint(b) {
+        None
+    } else {
+        a.intersection(b).next()
     }
 }

@@ -18,6 +18,7 @@ mod component;
 mod container;
 mod entity;
 mod error;
+mod event;
 mod executor;
 mod log;
 mod output;
@@ -43,20 +44,23 @@ pub use container::{
 };
 pub use entity::Entity;
 pub use error::{Error, Outcome, SystemResult};
+pub use event::{Cancellable, EventReader, EventWriter, Handleable, RowEventWriter};
 pub use output::ParOutput;
 pub use parallel::Dispatch;
 pub use query::{
-    Or, ParLoop, Query, QueryData, QueryFilter, QueryIter, QueryParIter, ReadOnlyData, Slices,
-    With, Without,
+    Added, Changed, Mut, Or, ParLoop, Query, QueryData, QueryFilter, QueryIter, QueryParIter,
+    ReadOnlyData, Slices, With, Without,
 };
 pub use schedule::{Plan, PlannedSystem, Reason, Stage};
 pub use system::{
-    Condition, Each, Inbox, IntoSystems, Local, Names, OrderTarget, Res, ResMut, RowFunction,
-    RowParam, System, SystemConfig, SystemGroup, SystemHandle, SystemParam, SystemSet, Timer,
-    TimerCallback, Timers, each,
+    Condition, Each, Inbox, IntoSystems, Local, Names, OrderTarget, Removed, Res, ResMut,
+    RowFunction, RowParam, System, SystemConfig, SystemGroup, SystemHandle, SystemParam, SystemSet,
+    Timer, TimerCallback, Timers, Transitions, each,
 };
 pub use weft_ecs_macros::{Bundle, Component, SystemParam};
-pub use world::{Bundle, World, uuid};
+pub use world::{
+    Aspect, Audience, Bundle, Handler, Prefab, Subscription, Topic, Transition, World, uuid,
+};
 
 /// The rayon version that this crate's pools and parallel iterators belong to.
 pub use rayon;
@@ -67,9 +71,10 @@ pub use serde_json;
 pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
-        Bundle, Commands, Component, Container, Control, Entity, Inbox, IntoSystems, Local, Log,
-        Or, Query, Res, ResMut, RowCommands, System, SystemParam, SystemResult, SystemSet, Time,
-        Timer, Timers, With, Without, World, each,
+        Added, Bundle, Changed, Commands, Component, Container, Control, Entity, EventReader,
+        EventWriter, Handler, Inbox, IntoSystems, Local, Log, Mut, Or, Query, Removed, Res, ResMut,
+        RowCommands, RowEventWriter, System, SystemParam, SystemResult, SystemSet, Time, Timer,
+        Timers, With, Without, World, each,
     };
 }
 

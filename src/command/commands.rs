@@ -1,12 +1,15 @@
 //! Recording commands.
 
-use super::ops::{Command, Custom, Despawn, Insert, Remove, Spawn, SpawnReserved};
+use super::ops::{
+    Command, Custom, Despawn, Insert, Raise, Remove, Spawn, SpawnReserved, spawn_prefab,
+};
 use super::queue::{Op, Queue};
 use crate::component::Component;
 use crate::entity::Entity;
+use crate::error::Outcome;
 use crate::output::{ParOutput, Sealed};
 use crate::segments::{Segment, Segments};
-use crate::world::{Bundle, World};
+use crate::world::{Audience, Bundle, Prefab, World};
 use atomic_refcell::AtomicRefMut;
 use std::cell::{RefCell, RefMut};
 use std::marker::PhantomData;
@@ -65,8 +68,39 @@ macro_rules! common_commands {
             bundles: impl IntoIterator<Item = B> + Send + 'static,
         ) {
             self.queue(move |world: &mut World| {
-                world.spawn_batch(bundles);
+                world.try_spawn_batch(bundles.into_iter()).map(drop)
             });
+        }
+
+        /// Raises an event, as [`World::raise`] does.
+        #[inline]
+        pub fn raise<E: Send + 'static>(&mut self, audience: impl Into<Audience>, event: E) {
+            self.raise_then(audience, event, |_, _| {});
+        }
+
+        /// Raises an event, and then gives it to `follow_up` as the handlers left it: attempt, then act
+        /// unless cancelled. If the entity is dead or a handler fails, `follow_up` does not run.
+        #[inline]
+        pub fn raise_then<E: Send + 'static, R: Outcome>(
+            &mut self,
+            audience: impl Into<Audience>,
+            event: E,
+            follow_up: impl FnOnce(&mut World, E) -> R + Send + 'static,
+        ) {
+            self.push(Raise {
+                audience: audience.into(),
+                event,
+                follow_up,
+            });
+        }
+
+        /// Publishes a topic, as [`World::publish`] does.
+        pub fn publish<T: Send + Sync + 'static>(
+            &mut self,
+            name: impl AsRef<str> + Send + 'static,
+            payload: T,
+        ) {
+            self.queue(move |world: &mut World| world.publish(name.as_ref(), payload));
         }
 
         /// Records a change of your own, such as `move |world: &mut World| { .. }`.
@@ -96,13 +130,24 @@ impl<'w> Commands<'w> {
     /// [`spawn_batch`](Self::spawn_batch) adds none.
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
+        self.push_spawn(|entity| SpawnReserved(entity, bundle))
+    }
+
+    /// Creates an instance of a prefab, as [`World::spawn_prefab`] does. Its id is as for
+    /// [`spawn`](Self::spawn).
+    pub fn spawn_prefab<B: Bundle>(&mut self, prefab: &Prefab, overrides: B) -> Entity {
+        self.push_spawn(|entity| spawn_prefab(Some(entity), prefab.clone(), overrides))
+    }
+
+    #[inline]
+    fn push_spawn<T: Op>(&mut self, op: impl FnOnce(Entity) -> T) -> Entity {
         let buffer = &mut *self.buffer.borrow_mut();
         let entity = self
             .world
             .slots
             .upcoming(buffer.rank + buffer.ids_taken * buffer.recorders);
         buffer.ids_taken += 1;
-        buffer.queues.last().push(SpawnReserved(entity, bundle));
+        buffer.queues.last().push(op(entity));
         entity
     }
 
@@ -124,6 +169,11 @@ impl<'w> RowCommands<'w> {
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) {
         self.push(Spawn(bundle));
+    }
+
+    /// Creates an instance of a prefab, as [`World::spawn_prefab`] does.
+    pub fn spawn_prefab<B: Bundle>(&mut self, prefab: &Prefab, overrides: B) {
+        self.push(spawn_prefab(None, prefab.clone(), overrides));
     }
 
     common_commands!();

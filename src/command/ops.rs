@@ -4,7 +4,7 @@ use super::queue::{Effect, Op};
 use crate::component::Component;
 use crate::entity::Entity;
 use crate::error::{BoxError, Error, Outcome, SystemResult};
-use crate::world::{Bundle, World};
+use crate::world::{Audience, Bundle, Prefab, World};
 use std::marker::PhantomData;
 
 /// A change of your own for [`Commands::queue`](crate::Commands::queue). A closure that takes
@@ -37,7 +37,7 @@ pub(super) struct Spawn<B>(pub(super) B);
 impl<B: Bundle> Op for Spawn<B> {
     #[inline]
     fn apply(self, world: &mut World) -> Result<Effect, BoxError> {
-        world.try_spawn(self.0)?;
+        world.try_spawn(None, self.0)?;
         Ok(Effect::Applied)
     }
 }
@@ -47,9 +47,21 @@ pub(super) struct SpawnReserved<B>(pub(super) Entity, pub(super) B);
 impl<B: Bundle> Op for SpawnReserved<B> {
     #[inline]
     fn apply(self, world: &mut World) -> Result<Effect, BoxError> {
-        world.spawn_reserved(self.0, self.1)?;
+        world.try_spawn(Some(self.0), self.1)?;
         Ok(Effect::Applied)
     }
+}
+
+pub(super) fn spawn_prefab<B: Bundle>(
+    reserved: Option<Entity>,
+    prefab: Prefab,
+    overrides: B,
+) -> impl Op {
+    Custom(move |world: &mut World| {
+        world
+            .try_spawn_prefab(reserved, &prefab, overrides)
+            .map(drop)
+    })
 }
 
 pub(super) struct Insert<B>(pub(super) Entity, pub(super) B);
@@ -71,7 +83,7 @@ impl<T: Component> Op for Remove<T> {
     #[inline]
     fn apply(self, world: &mut World) -> Result<Effect, BoxError> {
         let was_alive = world.contains(self.0);
-        world.remove::<T>(self.0);
+        world.try_remove::<T>(self.0)?;
         Ok(if was_alive {
             Effect::Applied
         } else {
@@ -85,10 +97,35 @@ pub(super) struct Despawn(pub(super) Entity);
 impl Op for Despawn {
     #[inline]
     fn apply(self, world: &mut World) -> Result<Effect, BoxError> {
-        Ok(if world.despawn(self.0) {
+        Ok(if world.try_despawn(self.0)? {
             Effect::Applied
         } else {
             Effect::Skipped
         })
+    }
+}
+
+pub(super) struct Raise<E, F> {
+    pub(super) audience: Audience,
+    pub(super) event: E,
+    pub(super) follow_up: F,
+}
+
+impl<E: Send + 'static, F: FnOnce(&mut World, E) -> R + Send + 'static, R: Outcome> Op
+    for Raise<E, F>
+{
+    #[inline]
+    fn apply(mut self, world: &mut World) -> Result<Effect, BoxError> {
+        if self
+            .audience
+            .entity()
+            .is_some_and(|entity| !world.contains(entity))
+        {
+            return Ok(Effect::Skipped);
+        }
+        world.raise(self.audience, &mut self.event)?;
+        (self.follow_up)(world, self.event)
+            .into_result()
+            .map(|()| Effect::Applied)
     }
 }

@@ -201,6 +201,7 @@ impl ContainerBuilder {
         };
         world.logger = hub.logger.clone();
         world.seed = self.seed;
+        world.is_before_first_pass = true;
         *world.host.get_mut() = Some(Box::new(Host {
             hub: hub.clone(),
             requests: Vec::new(),

@@ -7,7 +7,7 @@ use super::{Container, Phase};
 use crate::error::{Error, Fault};
 use crate::system::{Dependency, SystemGroup, SystemHandle};
 use crate::unwind::{Panic, catch};
-use crate::world::World;
+use crate::world::{BuiltIn, World};
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Starting and stopping.
@@ -94,6 +94,7 @@ impl Container {
         let _ = self.stop();
         let mut world = std::mem::take(&mut self.world);
         *world.host.get_mut() = None;
+        world.is_before_first_pass = false;
         // The pool's threads end with the container.
         world.pool = Default::default();
         world
@@ -135,20 +136,29 @@ impl Container {
 
     /// Adds a group. Systems that it replaces are left for [`settle`](Self::settle).
     pub(super) fn admit(&mut self, group: SystemGroup) -> Result<Vec<SystemHandle>, Error> {
-        let mut handles = Vec::new();
+        let (mut handles, mut replaced) = (Vec::new(), Vec::new());
         for (runner, is_replacement) in self.registry.add(group, &mut self.world)? {
             if is_replacement || runner.needs.has_inbox {
                 self.hub
                     .post
                     .reset_mailbox(&runner.handle, runner.needs.has_inbox);
             }
-            if !is_replacement {
+            if is_replacement {
+                replaced.push(runner.handle.clone());
+            } else {
                 self.hub.roster.lock().systems.push(runner.handle.clone());
             }
             runner.attach_logs(&self.world);
             handles.push(runner.handle.clone());
         }
         self.needs_start_up = true;
+        replaced
+            .iter()
+            .for_each(|handle| self.announce_removal(handle));
+        for handle in &handles {
+            self.world
+                .publish_built_in(BuiltIn::SystemAdded, || handle.to_string());
+        }
         Ok(handles)
     }
 
@@ -163,8 +173,16 @@ impl Container {
                 .systems
                 .retain(|listed| *listed != handle);
             self.needs_start_up = true;
+            self.announce_removal(handle);
         }
         was_there
+    }
+
+    fn announce_removal(&mut self, handle: &str) {
+        // A handler's destructor must not keep the system from being shut down.
+        catch(|| self.world.unsubscribe_owner(handle)).unwrap_or_else(Panic::discard);
+        self.world
+            .publish_built_in(BuiltIn::SystemRemoved, || handle.to_owned());
     }
 
     /// Does what was asked through `Control`. Returns the first failure, and whether a stop was asked for.
@@ -228,6 +246,7 @@ impl Container {
                     .in_system(&handle)
                     .logged(&self.hub.logger)));
             }
+            self.world.review_listeners();
         }
     }
 }

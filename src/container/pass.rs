@@ -5,6 +5,8 @@ use super::{Container, Phase};
 use crate::clock::Time;
 use crate::error::{Error, Fault};
 use crate::parallel::{Dispatch, WAKE_NANOS, nanos_since};
+use crate::unwind::catch;
+use crate::world::BuiltIn;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
@@ -112,6 +114,9 @@ impl Container {
         if self.hub.signal.is_stop_requested() {
             return Ok(());
         }
+        if std::mem::take(&mut self.world.is_before_first_pass) {
+            self.release_topics().and(self.settle())?;
+        }
         if self.hub.post.has_outside_mail() {
             self.collect_mail(true);
         }
@@ -132,6 +137,17 @@ impl Container {
         result
     }
 
+    /// It fails only if a payload's destructor panics.
+    #[cold]
+    fn release_topics(&mut self) -> Result<(), Error> {
+        let released = catch(|| self.world.release_topics());
+        released.map_err(|panic| {
+            Fault::from(panic)
+                .in_part("a topic's payload")
+                .logged(&self.hub.logger)
+        })
+    }
+
     pub(super) fn collect_mail(&mut self, from_outside: bool) {
         let inboxes = self.registry.runners().filter_map(|runner| runner.inbox());
         self.has_unread_mail = self.hub.post.collect(inboxes, from_outside);
@@ -140,16 +156,19 @@ impl Container {
     fn advance_time(&mut self, step: Option<Duration>) {
         let delta = step.unwrap_or(self.stopwatch.lap());
         let pass = self.passes();
-        self.world.time = Time {
+        let time = Time {
             pass,
             elapsed: self.world.time.elapsed.saturating_add(delta),
             delta,
         };
+        self.world.time = time;
         self.hub.passes.store(pass + 1, Relaxed);
+        self.world.publish_built_in(BuiltIn::Timing, || time);
     }
 
     fn run_stages(&mut self) -> Result<(), Error> {
         let (first_tick, stages) = (self.world.ticks.now, self.registry.stage_count());
+        self.world.ticks.since = first_tick;
         let is_timed = !self.is_light();
         let (mut result, mut should_stop) = (Ok(()), false);
         // Each stage has two ticks: one for its systems, and one for their commands.

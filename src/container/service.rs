@@ -6,7 +6,7 @@ use super::helper_thread::{HelperThread, StopToken};
 use crate::error::{Error, Fault, SystemResult};
 use crate::system::{Declare, Dependency, Res, ResMut, Run, SystemParam};
 use crate::type_name::short_name;
-use crate::world::{ResourceId, World};
+use crate::world::{BuiltIn, ResourceId, World};
 use std::any::TypeId;
 use std::ops::{Deref, DerefMut};
 
@@ -121,11 +121,14 @@ impl Container {
             stop: |world| run_hook::<S, _>(world, |world| world, S::stop),
         });
         self.needs_start_up = true;
-        if self.is_live() {
+        let started = if self.is_live() {
             self.start_services()
         } else {
             Ok(())
-        }
+        };
+        self.world
+            .publish_built_in(BuiltIn::ServiceAdded, short_name::<S>);
+        started
     }
 
     /// Stops a service if it was started, and gives it back.
@@ -145,6 +148,8 @@ impl Container {
         self.hub.roster.lock().services.remove(position);
         self.needs_start_up = true;
         let service = self.world.remove_resource::<Installed<S>>();
+        self.world
+            .publish_built_in(BuiltIn::ServiceRemoved, short_name::<S>);
         stopped.map(|()| service.map(|installed| installed.0))
     }
 

@@ -60,6 +60,17 @@ impl fmt::Display for Error {
                  handle that `add_system` returned, or a `SystemSet`",
                 candidates.join("` or `")
             ),
+            Self::HandlerCycle { event, owners } => write!(
+                f,
+                "the handlers for `{event}` would run in a cycle: `{}` -> `{}`; remove a `before` or `after`",
+                owners.join("` -> `"),
+                owners.first().map_or("", String::as_str)
+            ),
+            Self::RunawayEvent { event, limit } => write!(
+                f,
+                "event `{event}` was raised {limit} handlers deep; a handler probably causes the event \
+                 that it handles, so end that chain, or send to a queue instead"
+            ),
             Self::InvalidArgument { argument, reason } => write!(f, "{argument} {reason}"),
             Self::ThreadStart { reason } => write!(f, "could not start a thread: {reason}"),
             Self::WrongWorld {} => f.write_str(

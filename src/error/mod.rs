@@ -56,6 +56,13 @@ pub enum Error {
         target: String,
         candidates: Vec<String>,
     },
+    /// The handlers of each of these owners would have to run before the next's, and the last's before
+    /// the first's.
+    #[non_exhaustive]
+    HandlerCycle { event: String, owners: Vec<String> },
+    /// Handlers kept raising events from inside each other.
+    #[non_exhaustive]
+    RunawayEvent { event: String, limit: usize },
     /// A value is outside its range.
     #[non_exhaustive]
     InvalidArgument {
@@ -121,7 +128,8 @@ pub enum Error {
     /// A value's `Serialize` failed.
     #[non_exhaustive]
     Serialization { item: String, reason: String },
-    /// Your code outside any system, such as a deferred function or a service, returned an error.
+    /// Your code outside any system, such as a handler, a deferred function or a service,
+    /// returned an error.
     #[non_exhaustive]
     Failed {
         part: String,

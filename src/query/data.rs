@@ -11,8 +11,8 @@ use std::any::TypeId;
 use std::borrow::Cow;
 use std::ptr::NonNull;
 
-/// What a [`Query`](crate::Query) gives for each entity: `&T`, `&mut T`, [`Entity`], an `Option` of
-/// query data, or a tuple of up to 16.
+/// What a [`Query`](crate::Query) gives for each entity: `&T`, `&mut T`, [`Mut<T>`](crate::Mut),
+/// [`Entity`], an `Option` of query data, or a tuple of up to 16.
 ///
 /// # Safety
 /// The trait is sealed. `fetch` and `slices` touch only what `declare` and `borrows` report, on the

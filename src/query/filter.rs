@@ -8,7 +8,8 @@ use crate::tuples::for_tuples;
 use crate::world::World;
 use std::marker::PhantomData;
 
-/// A condition on entities: [`With`], [`Without`], [`Or`], or a tuple of up to 16 that must all hold.
+/// A condition on entities: [`With`], [`Without`], [`Or`], [`Added`](crate::Added),
+/// [`Changed`](crate::Changed), or a tuple of up to 16 that must all hold.
 /// The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a query filter",

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod cache;
+mod changes;
 mod data;
 mod filter;
 mod iter;
@@ -11,6 +12,7 @@ mod selection;
 mod term;
 mod view;
 
+pub use changes::{Added, Changed, Mut};
 pub use data::{QueryData, ReadOnlyData};
 pub use filter::{Or, QueryFilter, With, Without};
 pub use iter::{QueryIter, Slices};

@@ -45,7 +45,7 @@ pub enum Reason {
         system: SystemHandle,
         component: String,
     },
-    /// One writes a resource that the other reads or writes.
+    /// One writes a resource that the other reads or writes, or an event queue that the other reads.
     #[non_exhaustive]
     Resource {
         system: SystemHandle,
@@ -57,6 +57,9 @@ pub enum Reason {
     /// One of the two records commands, so the later may share a stage with it but not overtake it.
     #[non_exhaustive]
     CommandOrder { system: SystemHandle },
+    /// Both write to one event queue, so the later may share a stage with it but not overtake it.
+    #[non_exhaustive]
+    EventOrder { system: SystemHandle, queue: String },
     /// It records commands, and the container has `strict_commands`.
     #[non_exhaustive]
     StrictCommands { system: SystemHandle },
@@ -68,6 +71,10 @@ impl Reason {
         match rule {
             Rule::After => Self::After { system },
             Rule::CommandOrder => Self::CommandOrder { system },
+            Rule::EventOrder(queue) => Self::EventOrder {
+                system,
+                queue: name(Conflict::Resource(queue)),
+            },
             Rule::StrictCommands => Self::StrictCommands { system },
             Rule::Conflict(Conflict::Exclusive) => Self::Exclusive { system },
             Rule::Conflict(item @ Conflict::Component(_)) => Self::Component {
@@ -150,6 +157,9 @@ impl fmt::Display for Reason {
             ),
             Self::CommandOrder { system } => {
                 write!(f, "may not overtake {system}: one of them records commands")
+            }
+            Self::EventOrder { system, queue } => {
+                write!(f, "may not overtake {system}: both write to {queue}")
             }
             Self::StrictCommands { system } => {
                 write!(f, "waits for the commands of {system} (strict_commands)")

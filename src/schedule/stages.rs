@@ -1,7 +1,7 @@
 //! Placing ordered systems in stages. These rules decide when commands become visible, so changing
 //! them would change users' results.
 
-use crate::access::{Access, Conflict};
+use crate::access::{Access, Conflict, first_common};
 
 /// A system in the order.
 pub(crate) struct Entry<'a> {
@@ -16,8 +16,15 @@ pub(crate) enum Rule {
     After,
     Conflict(Conflict),
     StrictCommands,
-    /// The only rule that allows the same stage.
     CommandOrder,
+    /// Both write to this event queue.
+    EventOrder(usize),
+}
+
+impl Rule {
+    fn allows_same_stage(self) -> bool {
+        matches!(self, Self::CommandOrder | Self::EventOrder(_))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,10 +40,11 @@ pub(crate) fn place(systems: &[Entry<'_>], strict_commands: bool) -> Vec<Placed>
     for system in systems {
         let mut best = Placed::default();
         let raise = |best: &mut Placed, earlier: usize, rule: Rule| {
-            let stage = placed[earlier].stage + usize::from(rule != Rule::CommandOrder);
-            let was_weak = matches!(best.held_by, Some((_, Rule::CommandOrder)));
-            if stage > best.stage || (stage == best.stage && was_weak && rule != Rule::CommandOrder)
-            {
+            let stage = placed[earlier].stage + usize::from(!rule.allows_same_stage());
+            // Of two equally binding reasons, a conflict or an `after` tells the user more.
+            let is_clearer = !rule.allows_same_stage()
+                && best.held_by.is_some_and(|(_, old)| old.allows_same_stage());
+            if stage > best.stage || (stage == best.stage && is_clearer) {
                 *best = Placed {
                     stage,
                     held_by: Some((earlier, rule)),
@@ -57,6 +65,9 @@ pub(crate) fn place(systems: &[Entry<'_>], strict_commands: bool) -> Vec<Placed>
                 raise(&mut best, earlier, Rule::StrictCommands);
             } else if other.access.is_recorder || system.access.is_recorder {
                 raise(&mut best, earlier, Rule::CommandOrder);
+            } else if let Some(queue) = first_common(&system.access.appends, &other.access.appends)
+            {
+                raise(&mut best, earlier, Rule::EventOrder(queue));
             }
         }
         placed.push(best);

@@ -38,6 +38,12 @@ fn can_overlap(a: &Access, b: &Access) -> bool {
     !a.is_exclusive
         && !b.is_exclusive
         && is_shareable(&a.resources, &b.resources)
+        && a.appends
+            .ones()
+            .all(|queue| !b.resources.reads.contains(queue))
+        && b.appends
+            .ones()
+            .all(|queue| !a.resources.reads.contains(queue))
         && a.queries
             .iter()
             .all(|x| b.queries.iter().all(|y| queries_can_overlap(x, y)))

@@ -13,4 +13,4 @@ pub(crate) use slots::{Location, Slots, TableId};
 pub(crate) use sparse::{SparseSet, SparseSets};
 pub(crate) use table::Table;
 pub(crate) use tables::Tables;
-pub(crate) use ticks::{Tick, Ticks};
+pub(crate) use ticks::{RowTicks, Tick, Ticks};

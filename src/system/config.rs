@@ -9,7 +9,7 @@ use crate::error::{Outcome, SystemResult};
 use crate::log::Log;
 use crate::tuples::for_tuples;
 use crate::type_name::short_name;
-use crate::world::World;
+use crate::world::{Aspect, World};
 use serde_json::Value;
 use std::any::TypeId;
 use std::ops::Range;
@@ -43,6 +43,7 @@ pub(crate) struct Code {
     pub(super) hooks: Hooks,
     pub(super) interval: Duration,
     pub(super) timers: Vec<Timer>,
+    pub(super) watched: Vec<(String, Aspect)>,
 }
 
 type Hook = Box<dyn FnOnce(&mut World) -> SystemResult + Send>;
@@ -85,6 +86,7 @@ impl SystemConfig {
                 hooks: Hooks::default(),
                 interval: Duration::ZERO,
                 timers: Vec::new(),
+                watched: Vec::new(),
             },
         };
         Self(SystemGroup {
@@ -243,6 +245,15 @@ pub trait IntoSystems<Marker>: Sized {
     /// rhythm; later than that, it runs once and counts from then.
     fn interval(self, interval: Duration) -> Self::Config {
         edit(self, |spec| spec.code.interval = interval)
+    }
+
+    /// From when the system is added, records the entities that enter and leave `aspect`, for its
+    /// [`Transitions`](crate::Transitions) parameter. Those that match already are not announced.
+    fn watch(self, name: impl Into<String>, aspect: Aspect) -> Self::Config {
+        let name = name.into();
+        edit(self, |spec| {
+            spec.code.watched.push((name.clone(), aspect.clone()))
+        })
     }
 
     /// Gives the system a timer that starts when it does.

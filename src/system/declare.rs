@@ -27,6 +27,7 @@ pub(crate) struct Needs {
     /// Whether anything must be applied when the stage ends.
     pub(crate) has_output: bool,
     pub(crate) has_inbox: bool,
+    pub(super) reads_transitions: bool,
     pub(crate) dependencies: Vec<Dependency>,
 }
 
@@ -37,6 +38,7 @@ impl Needs {
         self.access.merge(other.access);
         self.required.extend(other.required);
         self.has_output |= other.has_output;
+        self.reads_transitions |= other.reads_transitions;
         self.has_inbox |= other.has_inbox;
         self.dependencies.extend(other.dependencies);
     }

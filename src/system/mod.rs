@@ -4,6 +4,7 @@ mod ambient;
 mod body;
 mod config;
 mod declare;
+mod events;
 mod function;
 mod inbox;
 mod label;
@@ -14,6 +15,7 @@ mod row_param;
 mod runner;
 mod structs;
 mod timers;
+mod watching;
 
 pub use ambient::Names;
 pub use config::{IntoSystems, SystemConfig, SystemGroup};
@@ -27,6 +29,7 @@ pub use row::{Each, RowFunction, each};
 pub use row_param::RowParam;
 pub use structs::System;
 pub use timers::{Timer, Timers};
+pub use watching::{Removed, Transitions};
 
 pub(crate) use config::Placement;
 pub(crate) use declare::Dependency;

@@ -6,7 +6,7 @@ use crate::command::{CommandBuffer, Commands, Flush};
 use crate::query::{Query, QueryCache, QueryData, QueryFilter};
 use crate::storage::Ticks;
 use crate::tuples::for_tuples;
-use crate::world::World;
+use crate::world::{WatchLog, World};
 use serde_json::Value;
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -29,6 +29,7 @@ pub struct Context<'w> {
 pub(crate) struct Own {
     pub(super) commands: RefCell<CommandBuffer>,
     pub(super) timers: RefCell<TimerList>,
+    pub(super) transitions: WatchLog,
     pub(super) inbox: RefCell<VecDeque<Value>>,
 }
 

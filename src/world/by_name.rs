@@ -32,9 +32,13 @@ impl World {
 
     /// Removes and drops the entity's component of this name, and returns whether it had one.
     pub fn remove_by_name(&mut self, entity: Entity, name: &str) -> Result<bool, Error> {
-        Ok(self
-            .component_named(entity, name)?
-            .is_some_and(|id| self.discard(entity, id)))
+        let Some(component) = self.component_named(entity, name)? else {
+            return Ok(false);
+        };
+        let removed = self.remove_observed(entity, component, |world| {
+            world.drop_from_row(entity, component).then_some(())
+        });
+        removed.map(|removed| removed.is_some())
     }
 
     pub(crate) fn components_of(&self, entity: Entity) -> impl Iterator<Item = &ComponentInfo> {

@@ -66,11 +66,12 @@ impl World {
     /// If the handle is empty.
     pub fn get_or_spawn(&mut self, handle: &str) -> Result<Entity, Error> {
         check_not_empty(handle)?;
-        Ok(self.entity_by_handle(handle).unwrap_or_else(|| {
-            let entity = self.spawn(());
-            self.handles.assign(entity, handle);
-            entity
-        }))
+        if let Some(entity) = self.entity_by_handle(handle) {
+            return Ok(entity);
+        }
+        let entity = self.spawn_row(None, ())?;
+        self.handles.assign(entity, handle);
+        self.announce_spawn(entity).map(|()| entity)
     }
 
     /// Gives an entity a handle, in place of any that it had.

@@ -40,6 +40,17 @@ impl World {
         self.get::<T>(entity).is_some()
     }
 
+    #[inline]
+    pub(crate) fn has_id(&self, entity: Entity, component: ComponentId) -> bool {
+        self.slots.locate(entity).is_some_and(|location| {
+            self.tables[location.table].has(component)
+                || self
+                    .sparse
+                    .get(component)
+                    .is_some_and(|set| set.row(entity).is_some())
+        })
+    }
+
     pub(crate) fn get_erased(&self, entity: Entity, component: ComponentId) -> Option<&dyn Any> {
         let info = self.components.info(component);
         let (column, row) = self.find(entity, component, info.sparse)?;

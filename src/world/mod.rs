@@ -1,15 +1,24 @@
 //! Entities, components and resources.
 
+mod aspect;
 mod bundle;
 mod by_name;
 mod handles;
 mod lookup;
+mod notify;
+mod prefab;
 mod resources;
+mod rows;
 mod shared;
 mod structure;
 
+pub use aspect::Aspect;
 pub use bundle::{Bundle, BundleTypes, ComponentSink};
 pub use handles::uuid;
+pub use notify::{Audience, Handler, Subscription, Topic, Transition};
+pub use prefab::Prefab;
+
+pub(crate) use notify::{BuiltIn, WatchLog};
 pub(crate) use resources::{ResourceId, ResourceUse};
 
 use crate::clock::Time;
@@ -21,6 +30,7 @@ use crate::storage::{Slots, SparseSets, Table, Tables, Ticks};
 use crate::sync::Unshared;
 use bundle::Bundles;
 use handles::Handles;
+use notify::Listeners;
 use resources::Resources;
 use shared::SharedValues;
 use std::any::Any;
@@ -66,6 +76,15 @@ pub struct World {
     pub(crate) host: Unshared<Option<Box<dyn Any + Send>>>,
     /// Whether the container should look at `host` when the current stage or hook ends.
     pub(crate) has_requests: bool,
+    pub(crate) listeners: Listeners,
+    /// Whether any structural change may have to be announced.
+    is_observed: bool,
+    /// Whether it is in a container that is still being set up, so that listeners may yet come.
+    pub(crate) is_before_first_pass: bool,
+    /// Each gives back the spare memory of something whose type this module does not know.
+    pub(crate) shrinkers: Vec<fn(&mut Self)>,
+    /// The ids that `spawn_batch` returns, when handlers may have moved them.
+    last_batch: Vec<Entity>,
     bundles: Bundles,
     shared: SharedValues,
 }
@@ -89,6 +108,11 @@ impl World {
             logger: Logger::new(LogSink::console()),
             host: Unshared::default(),
             has_requests: false,
+            listeners: Listeners::default(),
+            is_observed: false,
+            is_before_first_pass: false,
+            shrinkers: Vec::new(),
+            last_batch: Vec::new(),
             bundles: Bundles::default(),
             shared: SharedValues::new(),
         }
@@ -131,6 +155,11 @@ impl World {
     /// Gives back spare memory. It changes no id and no order, so 16 bytes stay for each entity
     /// index ever used. A steady simulation never needs it.
     pub fn shrink_to_fit(&mut self) {
+        self.last_batch = Vec::new();
+        self.shrinkers
+            .clone()
+            .into_iter()
+            .for_each(|shrink| shrink(self));
         self.slots.shrink_to_fit();
         self.tables.iter_mut().for_each(Table::shrink_to_fit);
         self.sparse.iter_mut().for_each(|set| set.shrink_to_fit());

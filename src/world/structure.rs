@@ -1,27 +1,26 @@
-//! Structural changes: spawning, despawning, and adding and removing components.
-//!
-//! The only user code that runs in the middle of a change is destructors. Their panics are held
-//! back until the change is whole.
+//! Structural changes, and who is told of them.
 
 use super::World;
-use super::bundle::{Bundle, ComponentSink};
-use crate::component::{Component, ComponentId};
+use super::bundle::Bundle;
+use super::prefab::Prefab;
+use crate::component::Component;
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::storage::{Location, SparseSets, Table, TableId, Tick};
-use crate::unwind::FirstPanic;
 
-/// An iterator's size hint is trusted this far, in case it lies.
-const MOST_ROWS_AHEAD: usize = 1 << 24;
-
-/// A registered bundle type, and the table that its new entities go to.
-#[derive(Clone, Copy)]
-struct Destination {
-    bundle: usize,
-    table: TableId,
+/// For methods whose signature has no room for an error.
+#[inline]
+#[track_caller]
+fn or_panic<T>(result: Result<T, Error>) -> T {
+    match result {
+        Ok(value) => value,
+        Err(error) => panic!("{error}"),
+    }
 }
 
 /// Structural changes.
+///
+/// If a [lifecycle handler](crate::Handler::added) fails, the change is completed and the other handlers
+/// run. Then [`insert`](Self::insert) returns the error, and the other methods panic with it.
 impl World {
     /// Creates an entity with the components of `bundle`; `()` gives it none.
     ///
@@ -30,17 +29,21 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
-        match self.try_spawn(bundle) {
-            Ok(entity) => entity,
-            Err(error) => panic!("{error}"),
-        }
+        or_panic(self.try_spawn(None, bundle))
     }
 
+    /// `reserved` is an id that a command buffer handed out.
     #[inline]
-    pub(crate) fn try_spawn<B: Bundle>(&mut self, bundle: B) -> Result<Entity, Error> {
-        let destination = self.destination::<B>(TableId::EMPTY)?;
-        // SAFETY: the destination is `B`'s, from the empty table.
-        Ok(unsafe { self.spawn_into(destination, None, bundle) })
+    pub(crate) fn try_spawn<B: Bundle>(
+        &mut self,
+        reserved: Option<Entity>,
+        bundle: B,
+    ) -> Result<Entity, Error> {
+        let entity = self.spawn_row(reserved, bundle)?;
+        if self.is_observed {
+            self.announce_spawn(entity)?;
+        }
+        Ok(entity)
     }
 
     /// Creates one entity per bundle, faster than a loop of [`spawn`](Self::spawn) but with the same
@@ -50,260 +53,99 @@ impl World {
     /// If the bundle holds one type twice. Nothing has changed then.
     #[track_caller]
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> &[Entity] {
-        let destination = match self.destination::<B>(TableId::EMPTY) {
-            Ok(destination) => destination,
-            Err(error) => panic!("{error}"),
-        };
-        let bundles = bundles.into_iter();
-        let expected = bundles.size_hint().0.min(MOST_ROWS_AHEAD);
-        self.slots.make_room(expected);
-        self.tables[destination.table].make_room(expected);
-        let first_row = self.tables[destination.table].len();
-        bundles.for_each(|bundle| {
-            // SAFETY: the destination is `B`'s, from the empty table.
-            unsafe { self.spawn_into(destination, None, bundle) };
-        });
-        &self.tables[destination.table].entities()[first_row..]
+        or_panic(self.try_spawn_batch(bundles.into_iter()))
     }
 
-    /// Gives life to an id that a command buffer handed out, or frees it if the bundle is refused.
-    #[inline]
-    pub(crate) fn spawn_reserved<B: Bundle>(
+    pub(crate) fn try_spawn_batch<B: Bundle>(
         &mut self,
-        entity: Entity,
-        bundle: B,
-    ) -> Result<(), Error> {
-        if !self.slots.is_reserved(entity) {
-            return Err(Error::WrongWorld {});
+        bundles: impl Iterator<Item = B>,
+    ) -> Result<&[Entity], Error> {
+        if !(self.is_observed && self.is_spawn_observed::<B>()?) {
+            return self.spawn_rows(bundles);
         }
-        let destination = self.destination::<B>(TableId::EMPTY);
-        let destination = destination.inspect_err(|_| self.slots.release(entity))?;
-        // SAFETY: the destination is `B`'s, from the empty table, and the id is reserved.
-        unsafe { self.spawn_into(destination, Some(entity), bundle) };
-        Ok(())
+        // Handlers can move rows, so the ids need a list of their own.
+        let (mut spawned, mut result) = (std::mem::take(&mut self.last_batch), Ok(()));
+        spawned.clear();
+        for bundle in bundles {
+            let entity = self.spawn_row(None, bundle)?;
+            spawned.push(entity);
+            result = result.and(self.announce_spawn(entity));
+        }
+        self.last_batch = spawned;
+        result.map(|()| self.last_batch.as_slice())
     }
 
-    /// Adds the components of `bundle` to an entity. Any that it has already are replaced, and the
-    /// old values dropped.
+    /// Creates an instance of a prefab, in which the components of `overrides` are added or take the
+    /// place of the prefab's. It is complete before any handler hears of it.
+    ///
+    /// # Panics
+    /// If `overrides` holds one type twice, or a clone panics. No entity is left then.
+    #[track_caller]
+    pub fn spawn_prefab<B: Bundle>(&mut self, prefab: &Prefab, overrides: B) -> Entity {
+        or_panic(self.try_spawn_prefab(None, prefab, overrides))
+    }
+
+    pub(crate) fn try_spawn_prefab<B: Bundle>(
+        &mut self,
+        reserved: Option<Entity>,
+        prefab: &Prefab,
+        overrides: B,
+    ) -> Result<Entity, Error> {
+        let entity = self.spawn_row(reserved, overrides)?;
+        prefab.complete(self, entity);
+        if self.is_observed {
+            self.announce_spawn(entity)?;
+        }
+        Ok(entity)
+    }
+
+    /// Adds the components of `bundle` to an entity. Any that it has already are replaced, and the old
+    /// values dropped.
     ///
     /// # Errors
-    /// [`Error::DeadEntity`] or [`Error::DuplicateComponent`]. Nothing has changed then.
+    /// [`Error::DeadEntity`] or [`Error::DuplicateComponent`], and then nothing has changed; or a
+    /// handler's failure.
     #[inline]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Error> {
-        let Some(from) = self.slots.locate(entity) else {
-            return Err(Error::DeadEntity { entity });
-        };
-        let destination = self.destination::<B>(from.table)?;
-        let (row, table, previous) = if destination.table == from.table {
-            (from.row, &mut self.tables[from.table], Previous::SameTable)
+        if self.is_observed {
+            self.insert_observed(entity, bundle)
         } else {
-            // SAFETY: the new table's other columns are the bundle's, which are written below.
-            let row = unsafe { self.move_entity(entity, from, destination.table) };
-            let [old, new] = self.tables.pair_mut(from.table, destination.table);
-            (row, new, Previous::Table(old))
-        };
-        let mut writer = RowWriter {
-            components: self.bundles.infos[destination.bundle].components.iter(),
-            sparse: &mut self.sparse,
-            tick: self.ticks.now,
-            panics: FirstPanic::default(),
-            row: row as usize,
-            entity,
-            table,
-            previous,
-        };
-        bundle.unpack(&mut writer);
-        writer.panics.resume();
-        Ok(())
+            self.insert_row(entity, bundle)
+        }
     }
 
     /// Takes a component off an entity. `None` means that the entity is dead or has no `T`, and that
     /// nothing changed.
     #[inline]
+    #[track_caller]
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
-        let from = self.slots.locate(entity)?;
-        let component = self.components.id::<T>();
-        if T::SPARSE {
-            // SAFETY: the set was found by `T`'s id.
-            return unsafe { self.sparse.get_mut(component)?.take(entity) };
-        }
-        let values = self.tables[from.table].column(component)?.start::<T>();
-        let target = self.tables.without(from.table, component, &self.components);
-        self.tables[target].make_room(1);
-        // SAFETY: the row holds a `T`. The move cannot panic now that there is room; it forgets that
-        // value, and the target has no column that the source lacks.
-        unsafe {
-            let value = values.add(from.row as usize).read();
-            self.move_entity(entity, from, target);
-            Some(value)
-        }
+        or_panic(self.try_remove(entity))
     }
 
-    /// Removes and drops a component whose type is not known here. Returns whether it was there.
-    pub(super) fn discard(&mut self, entity: Entity, component: ComponentId) -> bool {
-        let is_sparse = self.components.info(component).sparse;
-        let (Some(from), Some(_)) = (
-            self.slots.locate(entity),
-            self.find(entity, component, is_sparse),
-        ) else {
-            return false;
-        };
-        let mut panics = FirstPanic::default();
-        if let Some(set) = self.sparse.get_mut(component) {
-            set.discard(entity, &mut panics);
-        } else {
-            let target = self.tables.without(from.table, component, &self.components);
-            self.tables[target].make_room(1);
-            let column = self.tables[from.table]
-                .column_mut(component)
-                .expect("found above");
-            // SAFETY: as in `remove`; the move forgets the value that was dropped.
-            unsafe {
-                column.drop_row(from.row as usize, &mut panics);
-                self.move_entity(entity, from, target);
-            }
-        }
-        panics.resume();
-        true
-    }
-
-    /// Destroys an entity and drops its components. Returns `false`, and changes nothing, if it is
-    /// not alive.
     #[inline]
+    pub(crate) fn try_remove<T: Component>(&mut self, entity: Entity) -> Result<Option<T>, Error> {
+        if self.is_observed {
+            return self.remove_observed(entity, self.components.id::<T>(), |world| {
+                world.take_from_row(entity)
+            });
+        }
+        Ok(self.take_from_row(entity))
+    }
+
+    /// Destroys an entity and drops its components. Returns `false`, and changes nothing, if it is not
+    /// alive.
+    #[inline]
+    #[track_caller]
     pub fn despawn(&mut self, entity: Entity) -> bool {
-        let Some(location) = self.slots.locate(entity) else {
-            return false;
-        };
-        let mut panics = FirstPanic::default();
-        self.slots.release(entity);
-        self.handles.release(entity);
-        let table = &mut self.tables[location.table];
-        if let Some(moved) = table.drop_row(location.row as usize, &mut panics) {
-            self.slots.place(moved, location);
-        }
-        for set in self.sparse.iter_mut() {
-            set.discard(entity, &mut panics);
-        }
-        panics.resume();
-        true
+        or_panic(self.try_despawn(entity))
     }
 
     #[inline]
-    fn destination<B: Bundle>(&mut self, from: TableId) -> Result<Destination, Error> {
-        let bundle = self
-            .bundles
-            .register::<B>(&mut self.components, &mut self.sparse)?;
-        let table = self.bundles.infos[bundle].target(from, &mut self.tables, &self.components);
-        Ok(Destination { bundle, table })
-    }
-
-    /// # Safety
-    /// `destination` is that of `B` from the empty table, and `reserved` is a reserved id.
-    #[inline]
-    unsafe fn spawn_into<B: Bundle>(
-        &mut self,
-        destination: Destination,
-        reserved: Option<Entity>,
-        bundle: B,
-    ) -> Entity {
-        let table = &mut self.tables[destination.table];
-        table.make_room(1);
-        let location = Location {
-            table: destination.table,
-            row: table.len() as u32,
-        };
-        let entity = match reserved {
-            Some(entity) => {
-                self.slots.place(entity, location);
-                entity
-            }
-            None => self.slots.allocate(location),
-        };
-        let mut writer = RowWriter {
-            components: self.bundles.infos[destination.bundle].components.iter(),
-            sparse: &mut self.sparse,
-            tick: self.ticks.now,
-            panics: FirstPanic::default(),
-            // SAFETY: there is room, and the table's columns are exactly the bundle's.
-            row: unsafe { table.push_row(entity) },
-            entity,
-            table,
-            previous: Previous::Nothing,
-        };
-        bundle.unpack(&mut writer);
-        entity
-    }
-
-    /// Moves an entity to the end of another table, and returns its new row.
-    ///
-    /// # Safety
-    /// The caller pushes to the columns that the old table lacks before anything can panic.
-    #[inline]
-    unsafe fn move_entity(&mut self, entity: Entity, from: Location, to: TableId) -> u32 {
-        let [source, target] = self.tables.pair_mut(from.table, to);
-        target.make_room(1);
-        let row = target.len() as u32;
-        // SAFETY: one world, there is room, and the caller fills the other columns.
-        if let Some(moved) = unsafe { source.move_row(from.row as usize, target) } {
-            self.slots.place(moved, from);
-        }
-        self.slots.place(entity, Location { table: to, row });
-        row
-    }
-}
-
-/// Which columns of the row being written hold a value already.
-enum Previous<'a> {
-    Nothing,
-    SameTable,
-    Table(&'a Table),
-}
-
-/// Writes a bundle's values to one entity.
-///
-/// `components` lists the types that `put` will be given. `table` has a column for each that is not
-/// sparse, in which `row` is either filled, as `previous` says, or the first free place.
-struct RowWriter<'a> {
-    components: std::slice::Iter<'a, ComponentId>,
-    table: &'a mut Table,
-    previous: Previous<'a>,
-    sparse: &'a mut SparseSets,
-    entity: Entity,
-    row: usize,
-    tick: Tick,
-    panics: FirstPanic,
-}
-
-impl ComponentSink for RowWriter<'_> {
-    #[inline(always)]
-    fn put<T: Component>(&mut self, value: T) {
-        // SAFETY: by `Bundle`'s contract there is a next id, and it is `T`'s. Registering the bundle
-        // created its sparse sets, and the type's documentation covers the column and the row.
-        let replaced = unsafe {
-            let component = *self.components.next().unwrap_unchecked();
-            if T::SPARSE {
-                let set = self.sparse.get_mut(component).unwrap_unchecked();
-                set.insert(self.entity, value, self.tick)
-            } else {
-                let column = self.table.column_mut(component).unwrap_unchecked();
-                let is_filled = match self.previous {
-                    Previous::Nothing => false,
-                    Previous::SameTable => true,
-                    Previous::Table(table) => table.has(component),
-                };
-                if is_filled {
-                    Some(std::mem::replace(
-                        column.get_mut(self.row, self.tick),
-                        value,
-                    ))
-                } else {
-                    column.push(self.row, value, self.tick);
-                    None
-                }
-            }
-        };
-        if std::mem::needs_drop::<T>() && replaced.is_some() {
-            self.panics.catch(|| drop(replaced));
+    pub(crate) fn try_despawn(&mut self, entity: Entity) -> Result<bool, Error> {
+        if self.is_observed {
+            self.despawn_observed(entity)
+        } else {
+            Ok(self.despawn_row(entity))
         }
     }
 }

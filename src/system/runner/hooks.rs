@@ -18,7 +18,8 @@ impl Runner {
     pub(crate) fn init(&mut self, world: &mut World) -> Result<(), Error> {
         self.is_started = true;
         self.restart_time(world.time.elapsed);
-        self.run_hook(world, |runner, world| {
+        let outer = world.listeners.acting_system.replace(self.handle.0.clone());
+        let result = self.run_hook(world, |runner, world| {
             if let Body::Whole(system) = &mut runner.body {
                 system.get_mut().init(world)?;
             }
@@ -28,7 +29,9 @@ impl Runner {
                 .init
                 .drain(..)
                 .try_for_each(|hook| hook(world))
-        })
+        });
+        world.listeners.acting_system = outer;
+        result
     }
 
     /// Does nothing unless the system is started.

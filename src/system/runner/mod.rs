@@ -85,6 +85,14 @@ impl Runner {
         for timer in code.timers {
             runner.timers(world).add(timer)?;
         }
+        if !code.watched.is_empty() && !runner.needs.reads_transitions {
+            return Err(runner.refuse(
+                "watches an aspect but cannot read the result; give it a `Transitions` parameter",
+            ));
+        }
+        for (name, aspect) in code.watched {
+            world.watch(&name, &aspect, true, &runner.own.get_mut().transitions);
+        }
         Ok(runner)
     }
 

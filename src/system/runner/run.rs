@@ -125,7 +125,9 @@ impl Runner {
         };
         let outer = (world.ticks.since, world.time);
         (world.ticks.since, world.time) = (self.last_run, world.time.since(self.last_update));
+        world.listeners.acting_system = Some(self.handle.0.clone());
         let result = Fault::catch(|| system.get_mut()(world));
+        world.listeners.acting_system = None;
         (world.ticks.since, world.time) = outer;
         result
     }

@@ -1,0 +1,12 @@
+//! Queues of events between parallel systems, and conventions for raised ones.
+
+mod conventions;
+mod queue;
+mod reader;
+mod writer;
+
+pub use conventions::{Cancellable, Handleable};
+pub use reader::EventReader;
+pub use writer::{EventWriter, RowEventWriter};
+
+pub(crate) use queue::{EventQueue, ReadPosition};

@@ -1,0 +1,55 @@
+//! Reading a queue.
+
+use super::queue::EventQueue;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// A system parameter that iterates over the events of type `E` that it has not taken yet, oldest first.
+///
+/// Each reader gets each event once, however seldom its system runs; events are kept until all readers
+/// have taken them. A reader conflicts with the writers of `E`, so it gets an earlier system's events in
+/// the same pass, and a later one's in the next.
+pub struct EventReader<'w, E> {
+    queue: &'w EventQueue<E>,
+    next: &'w AtomicU64,
+}
+
+impl<'w, E> EventReader<'w, E> {
+    pub(crate) fn new(queue: &'w EventQueue<E>, next: &'w AtomicU64) -> Self {
+        Self { queue, next }
+    }
+
+    /// Whether no event is waiting.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Takes all the waiting events without looking at them.
+    pub fn clear(&mut self) {
+        self.next
+            .store(self.queue.first + self.queue.events.len() as u64, Relaxed);
+    }
+
+    #[inline]
+    fn offset(&self) -> usize {
+        (self.next.load(Relaxed) - self.queue.first) as usize
+    }
+}
+
+impl<'w, E> Iterator for EventReader<'w, E> {
+    type Item = &'w E;
+
+    #[inline]
+    fn next(&mut self) -> Option<&'w E> {
+        let event = self.queue.events.get(self.offset())?;
+        self.next.store(self.next.load(Relaxed) + 1, Relaxed);
+        Some(event)
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let waiting = self.queue.events.len() - self.offset();
+        (waiting, Some(waiting))
+    }
+}
+
+impl<E> ExactSizeIterator for EventReader<'_, E> {}

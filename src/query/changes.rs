@@ -1,0 +1,184 @@
+//! Finding the values of a tracked component that are new or were written.
+
+use super::data::{Borrow, QueryData, Values};
+use super::filter::QueryFilter;
+use super::term::{Row, Source, Term, requires_component};
+use crate::component::{ComponentId, Tracked};
+use crate::entity::Entity;
+use crate::storage::{RowTicks, Table, Tick, Ticks};
+use crate::world::World;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+
+/// Keeps entities that have gained their `T` since the system last ran. See [`Changed`].
+#[derive(Debug)]
+pub struct Added<T>(PhantomData<T>);
+
+/// Keeps entities whose `T` was added, replaced or written since the system last ran, however long ago
+/// that was. It counts as reading `T`, which must be [`Tracked`].
+///
+/// A value counts as written when a `&mut` to it is handed out; ask for [`Mut<T>`] to count only real
+/// writes. A system's first run sees everything, and no run sees the system's own writes. Outside
+/// systems, the filter looks back to the start of the latest pass.
+///
+/// ```
+/// # use weft_ecs::prelude::*;
+/// #[derive(Component)]
+/// #[component(tracked)]
+/// struct Health(u32);
+///
+/// fn heal(mut all: Query<Mut<Health>>) {
+///     all.iter_mut().filter(|health| health.0 < 10).for_each(|mut health| health.0 += 1);
+/// }
+///
+/// fn redraw(changed: Query<&Health, Changed<Health>>) {}
+/// ```
+#[derive(Debug)]
+pub struct Changed<T>(PhantomData<T>);
+
+#[derive(Clone, Copy)]
+pub struct History<'w> {
+    source: Source<'w>,
+    ticks: &'w RowTicks,
+    since: Tick,
+}
+
+fn ticks_of<'w, T: Tracked>(source: &Source<'w>) -> &'w RowTicks {
+    const {
+        assert!(
+            T::TRACKED,
+            "a `Tracked` component must set `Component::TRACKED`"
+        )
+    };
+    source.column.ticks().expect("a tracked column has ticks")
+}
+
+macro_rules! change_filter {
+    ($Filter:ident, $tick:ident) => {
+        impl<T: Tracked> QueryFilter for $Filter<T> {}
+
+        // SAFETY: it declares a read of `T`, and matches only entities that have one.
+        unsafe impl<T: Tracked> Term for $Filter<T> {
+            requires_component!(T, touches: Some(false));
+            type Cursor<'w> = History<'w>;
+            const DENSE: bool = false;
+
+            #[inline]
+            fn open<'w>(id: ComponentId, world: &'w World, table: &'w Table, ticks: Ticks) -> Option<History<'w>> {
+                let source = Source::open::<T>(id, world, table)?;
+                Some(History { source, ticks: ticks_of::<T>(&source), since: ticks.since })
+            }
+
+            #[inline]
+            fn accepts(history: &History<'_>, row: Row) -> bool {
+                let position = history.source.position::<T>(row);
+                position.is_some_and(|position| history.ticks.$tick(position) > history.since)
+            }
+
+            #[inline]
+            fn skip(history: &History<'_>, index: usize) -> usize {
+                if T::SPARSE { index } else { history.ticks.skip_untouched(index, history.since) }
+            }
+        }
+    };
+}
+
+change_filter!(Added, added);
+change_filter!(Changed, changed);
+
+/// Query data like `&mut T` for a [`Tracked`] component, which counts as [`Changed`] only if it is
+/// written through. As slices it is `&mut [T]`, and all of that counts.
+pub struct Mut<'w, T> {
+    value: &'w mut T,
+    ticks: &'w RowTicks,
+    position: usize,
+    now: Tick,
+}
+
+impl<T> Deref for Mut<'_, T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        self.value
+    }
+}
+
+impl<T> DerefMut for Mut<'_, T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut T {
+        self.ticks.mark(self.position, self.now);
+        self.value
+    }
+}
+
+impl<T: std::fmt::Debug> std::fmt::Debug for Mut<'_, T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.value.fmt(f)
+    }
+}
+
+// SAFETY: it declares and matches as `&mut T` does.
+unsafe impl<T: Tracked> Term for Mut<'_, T> {
+    requires_component!(T, touches: Some(true));
+    type Cursor<'w> = Values<'w, T>;
+    const DENSE: bool = !T::SPARSE;
+
+    #[inline]
+    fn open<'w>(
+        id: ComponentId,
+        world: &'w World,
+        table: &'w Table,
+        ticks: Ticks,
+    ) -> Option<Values<'w, T>> {
+        <&mut T>::open(id, world, table, ticks)
+    }
+
+    #[inline]
+    fn accepts(values: &Values<'_, T>, row: Row) -> bool {
+        <&mut T>::accepts(values, row)
+    }
+}
+
+// SAFETY: it writes the `T` of the given rows only.
+unsafe impl<T: Tracked> QueryData for Mut<'_, T> {
+    type Item<'w> = Mut<'w, T>;
+    type Slices<'w> = &'w mut [T];
+    type ReadOnly = &'static T;
+    const CONTIGUOUS: bool = !T::SPARSE;
+
+    #[inline]
+    fn shorten<'long: 'short, 'short>(item: Self::Item<'long>) -> Self::Item<'short> {
+        item
+    }
+
+    #[inline]
+    fn borrows(visit: &mut impl FnMut(Borrow)) {
+        visit(Borrow::of::<T>(true));
+    }
+
+    #[inline]
+    unsafe fn fetch<'w>(values: &Self::Cursor<'w>, row: Row) -> Self::Item<'w> {
+        // SAFETY: the row is accepted, and the caller has it to itself.
+        let (position, value) = unsafe {
+            let (position, mut value) = values.locate(row);
+            (position, value.as_mut())
+        };
+        Mut {
+            value,
+            ticks: ticks_of::<T>(&values.source),
+            position,
+            now: values.now,
+        }
+    }
+
+    #[inline]
+    unsafe fn slices<'w>(
+        values: &Self::Cursor<'w>,
+        first: Row,
+        entities: &'w [Entity],
+    ) -> &'w mut [T] {
+        // SAFETY: the caller's promise.
+        unsafe { <&mut T>::slices(values, first, entities) }
+    }
+}

@@ -1,0 +1,120 @@
+//! Event queues as system parameters.
+
+use super::declare::Declare;
+use super::param::{Context, Run, SystemParam};
+use super::row_param::RowParam;
+use crate::command::Flush;
+use crate::error::Fault;
+use crate::event::{EventQueue, EventReader, EventWriter, ReadPosition, RowEventWriter};
+use crate::segments::Segments;
+use crate::type_name::short_name;
+use crate::world::ResourceId;
+use atomic_refcell::AtomicRefMut;
+
+pub struct ReaderState {
+    queue: ResourceId,
+    next: ReadPosition,
+}
+
+// SAFETY: it reads the one resource that it declares.
+unsafe impl<E: Send + Sync + 'static> SystemParam for EventReader<'_, E> {
+    type State = ReaderState;
+    type Item<'w> = EventReader<'w, E>;
+
+    fn declare(declare: &mut Declare<'_>) -> ReaderState {
+        EventQueue::<E>::register(declare.world);
+        declare.needs.has_output = true;
+        let next = EventQueue::<E>::of(declare.world).add_reader();
+        ReaderState {
+            queue: declare.resource::<EventQueue<E>>(false, true),
+            next,
+        }
+    }
+
+    #[inline]
+    unsafe fn fetch<'w>(state: &'w mut ReaderState, run: &Run<'w>) -> EventReader<'w, E> {
+        // SAFETY: the caller has the declared access.
+        let queue = unsafe { run.context.world.resources.read(state.queue) };
+        EventReader::new(queue.expect("users cannot remove a queue"), &state.next)
+    }
+
+    fn flush(_: &mut ReaderState, flush: &mut Flush<'_>) {
+        trim::<E>(flush);
+    }
+}
+
+fn trim<E: Send + Sync + 'static>(flush: &mut Flush<'_>) {
+    let trimmed = crate::unwind::catch(|| EventQueue::<E>::of(flush.world).trim());
+    flush.report.faults.extend(trimmed.err().map(Fault::from));
+}
+
+fn declare_writer<E: Send + Sync + 'static>(declare: &mut Declare<'_>) -> Segments<Vec<E>> {
+    let queue = EventQueue::<E>::register(declare.world).0;
+    if declare.needs.access.appends.contains(queue) {
+        let event = short_name::<E>();
+        declare.refuse(format!(
+            "has two writers of `{event}` events, which would have no one order; keep one"
+        ));
+    }
+    declare.needs.access.appends.grow_and_insert(queue);
+    declare.needs.has_output = true;
+    Segments::default()
+}
+
+fn flush_writer<E: Send + Sync + 'static>(written: &mut Segments<Vec<E>>, flush: &mut Flush<'_>) {
+    let queue = EventQueue::<E>::of(flush.world);
+    written
+        .drain()
+        .for_each(|events| queue.events.extend(events.drain(..)));
+    trim::<E>(flush);
+}
+
+// SAFETY: it touches nothing in the world until the stage has ended.
+unsafe impl<E: Send + Sync + 'static> SystemParam for EventWriter<'_, E> {
+    type State = Segments<Vec<E>>;
+    type Item<'w> = EventWriter<'w, E>;
+
+    fn declare(declare: &mut Declare<'_>) -> Self::State {
+        declare_writer(declare)
+    }
+
+    #[inline]
+    unsafe fn fetch<'w>(written: &'w mut Self::State, _: &Run<'w>) -> EventWriter<'w, E> {
+        EventWriter(written)
+    }
+
+    fn flush(written: &mut Self::State, flush: &mut Flush<'_>) {
+        flush_writer(written, flush);
+    }
+}
+
+// SAFETY: it touches nothing in the world until the stage has ended.
+unsafe impl<E: Send + Sync + 'static> RowParam for RowEventWriter<'_, E> {
+    type Data = ();
+    type State = Segments<Vec<E>>;
+    type Block<'w> = AtomicRefMut<'w, Vec<E>>;
+    type Item<'a> = RowEventWriter<'a, E>;
+    const PER_BLOCK: bool = true;
+
+    fn declare(declare: &mut Declare<'_>) -> Self::State {
+        declare_writer(declare)
+    }
+
+    fn split(written: &mut Self::State, blocks: usize) {
+        written.split(blocks);
+    }
+
+    #[inline]
+    unsafe fn open<'w>(written: &'w Self::State, _: &Context<'w>, block: usize) -> Self::Block<'w> {
+        written.in_use()[block].claim()
+    }
+
+    #[inline]
+    fn item<'a>(events: &'a mut Self::Block<'_>, (): ()) -> RowEventWriter<'a, E> {
+        RowEventWriter(events)
+    }
+
+    fn flush(written: &mut Self::State, flush: &mut Flush<'_>) {
+        flush_writer(written, flush);
+    }
+}

@@ -1,0 +1,119 @@
+//! Filters that are put together at run time.
+
+use super::World;
+use crate::component::{Component, ComponentId, Components};
+use crate::entity::Entity;
+
+#[derive(Clone, Copy, Debug)]
+struct ComponentType {
+    id: fn(&Components) -> ComponentId,
+    register: fn(&mut World) -> ComponentId,
+}
+
+impl ComponentType {
+    fn of<T: Component>() -> Self {
+        Self {
+            id: Components::id::<T>,
+            register: World::register_component::<T>,
+        }
+    }
+}
+
+/// Three sets of component types. An empty set imposes nothing.
+#[derive(Clone, Debug)]
+pub(super) struct Sets<T> {
+    all: Vec<T>,
+    one: Vec<T>,
+    none: Vec<T>,
+}
+
+impl Sets<ComponentId> {
+    pub(super) fn accepts(&self, has: impl Fn(ComponentId) -> bool) -> bool {
+        let has = |&component: &ComponentId| has(component);
+        self.all.iter().all(has)
+            && (self.one.is_empty() || self.one.iter().any(has))
+            && !self.none.iter().any(has)
+    }
+
+    pub(super) fn components(&self) -> impl Iterator<Item = ComponentId> {
+        self.all.iter().chain(&self.one).chain(&self.none).copied()
+    }
+}
+
+/// A filter that is a value, not a type: an entity matches if it has all of one set of components, at
+/// least one of a second, and none of a third. An empty set imposes nothing.
+///
+/// [`World::matching`] lists the matches, and a system can [`watch`](crate::IntoSystems::watch) them
+/// come and go.
+#[derive(Clone, Debug)]
+#[must_use = "an aspect does nothing until it is matched or watched"]
+pub struct Aspect(Sets<ComponentType>);
+
+impl Aspect {
+    /// Matches every entity.
+    pub fn new() -> Self {
+        Self(Sets {
+            all: Vec::new(),
+            one: Vec::new(),
+            none: Vec::new(),
+        })
+    }
+
+    /// Adds `T` to the components that are all required.
+    pub fn all_of<T: Component>(mut self) -> Self {
+        self.0.all.push(ComponentType::of::<T>());
+        self
+    }
+
+    /// Adds `T` to the components of which at least one is required.
+    pub fn one_of<T: Component>(mut self) -> Self {
+        self.0.one.push(ComponentType::of::<T>());
+        self
+    }
+
+    /// Adds `T` to the components that are excluded.
+    pub fn none_of<T: Component>(mut self) -> Self {
+        self.0.none.push(ComponentType::of::<T>());
+        self
+    }
+
+    fn resolve(&self, mut id: impl FnMut(&ComponentType) -> ComponentId) -> Sets<ComponentId> {
+        let [all, one, none] =
+            [&self.0.all, &self.0.one, &self.0.none].map(|set| set.iter().map(&mut id).collect());
+        Sets { all, one, none }
+    }
+
+    pub(super) fn register(&self, world: &mut World) -> Sets<ComponentId> {
+        self.resolve(|component| (component.register)(world))
+    }
+}
+
+impl Default for Aspect {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl World {
+    /// The entities that match an aspect, in the order that a query would give them.
+    pub fn matching(&self, aspect: &Aspect) -> Vec<Entity> {
+        self.matching_sets(&aspect.resolve(|component| (component.id)(&self.components)))
+    }
+
+    pub(super) fn matching_sets(&self, sets: &Sets<ComponentId>) -> Vec<Entity> {
+        let has_sparse = sets
+            .components()
+            .any(|component| self.sparse.get(component).is_some());
+        let mut matches = Vec::new();
+        for table in self.tables.iter() {
+            if has_sparse {
+                let is_match =
+                    |&&entity: &&Entity| sets.accepts(|component| self.has_id(entity, component));
+                matches.extend(table.entities().iter().filter(is_match));
+            } else if sets.accepts(|component| table.has(component)) {
+                matches.extend(table.entities());
+            }
+        }
+        matches
+    }
+}

@@ -1,0 +1,167 @@
+//! Delivering one event, and raising directed and broadcast ones.
+
+use super::subscribers::{Channel, Delivery, Subscriber};
+use crate::entity::Entity;
+use crate::error::{Error, Fault};
+use crate::world::World;
+use std::any::TypeId;
+
+/// Far more than a chain of causes needs, and far less than a stack holds.
+const DEEPEST_NESTING: usize = 64;
+
+/// How deep in handlers the world is.
+#[derive(Default)]
+pub(super) struct Nesting {
+    depth: usize,
+    /// The event that went too deep. Nothing more is delivered until the outermost delivery has reported
+    /// it: handlers that each raise two events would otherwise run 2^64 times.
+    runaway: Option<String>,
+}
+
+impl Nesting {
+    pub(super) fn is_delivering(&self) -> bool {
+        self.depth > 0
+    }
+
+    #[cold]
+    fn runaway_error(&mut self) -> Error {
+        let event = if self.is_delivering() {
+            self.runaway.clone()
+        } else {
+            self.runaway.take()
+        };
+        Error::RunawayEvent {
+            event: event.unwrap_or_default(),
+            limit: DEEPEST_NESTING,
+        }
+    }
+}
+
+/// Who gets an event. An [`Entity`] converts into the first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Audience {
+    /// The handlers for the components that the entity has.
+    Entity(Entity),
+    /// Those, and then the broadcast handlers.
+    EntityThenBroadcast(Entity),
+    /// The broadcast handlers alone.
+    Broadcast,
+}
+
+impl From<Entity> for Audience {
+    fn from(entity: Entity) -> Self {
+        Self::Entity(entity)
+    }
+}
+
+impl Audience {
+    #[inline]
+    pub(crate) fn entity(self) -> Option<Entity> {
+        match self {
+            Self::Entity(entity) | Self::EntityThenBroadcast(entity) => Some(entity),
+            Self::Broadcast => None,
+        }
+    }
+}
+
+/// Events.
+impl World {
+    /// Runs the [`Handler`](crate::Handler)s of `event` now. They may change it, so the caller can read a
+    /// result from it afterwards. Events that they raise are delivered first, up to 64 deep.
+    ///
+    /// # Errors
+    /// [`Error::DeadEntity`], and then no handler has run; [`Error::RunawayEvent`]; or the first
+    /// handler's failure, after all have run.
+    #[inline]
+    pub fn raise<E: 'static>(
+        &mut self,
+        audience: impl Into<Audience>,
+        event: &mut E,
+    ) -> Result<(), Error> {
+        let (audience, event_type) = (audience.into(), TypeId::of::<E>());
+        let mut delivery = Delivery {
+            entity: audience.entity(),
+            topic: "",
+            payload: event,
+        };
+        let mut result = Ok(());
+        if let Some(entity) = delivery.entity {
+            if !self.contains(entity) {
+                return Err(Error::DeadEntity { entity });
+            }
+            result = self.deliver(Channel::Directed(event_type), &mut delivery);
+        }
+        if matches!(audience, Audience::Entity(_))
+            || matches!(result, Err(Error::RunawayEvent { .. }))
+        {
+            return result;
+        }
+        result.and(self.deliver(Channel::Broadcast(event_type), &mut delivery))
+    }
+
+    #[inline]
+    pub(super) fn deliver(
+        &mut self,
+        channel: Channel,
+        delivery: &mut Delivery<'_>,
+    ) -> Result<(), Error> {
+        let Some(subscribers) = self.listeners.subscribers.of(channel).cloned() else {
+            return Ok(());
+        };
+        let depth = self.listeners.nesting.depth;
+        let mut first_failure = None;
+        for subscriber in subscribers.iter() {
+            if self.listeners.nesting.runaway.is_some() || !subscriber.wants(self, delivery) {
+                continue;
+            }
+            if depth == DEEPEST_NESTING {
+                let event = if channel == Channel::Topics {
+                    delivery.topic
+                } else {
+                    &subscriber.event
+                };
+                self.listeners.nesting.runaway = Some(event.to_owned());
+                break;
+            }
+            self.listeners.nesting.depth = depth + 1;
+            let result = Fault::catch(|| (subscriber.call)(self, delivery));
+            self.listeners.nesting.depth = depth;
+            if let Err(fault) = result {
+                self.handler_failed(channel, subscriber, fault, &mut first_failure);
+            }
+        }
+        if self.listeners.nesting.runaway.is_some() {
+            return Err(self.listeners.nesting.runaway_error());
+        }
+        first_failure.map_or(Ok(()), Err)
+    }
+
+    /// Keeps the first failure for the raiser, and logs those that it will not see.
+    #[cold]
+    fn handler_failed(
+        &mut self,
+        channel: Channel,
+        subscriber: &Subscriber,
+        fault: Fault,
+        first: &mut Option<Error>,
+    ) {
+        if self.listeners.nesting.runaway.is_some() {
+            // It only passed that error on.
+            return;
+        }
+        if channel == Channel::Topics {
+            fault
+                .in_part(&format!(
+                    "{} was unsubscribed, since it",
+                    subscriber.describe()
+                ))
+                .logged(&self.logger);
+            self.unsubscribe_where(|other| std::ptr::eq(other, subscriber));
+        } else if first.is_some() {
+            fault.in_part(&subscriber.describe()).logged(&self.logger);
+        } else {
+            *first = Some(fault.in_part(&subscriber.describe()));
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! Topics: events with a path-like name, for listeners that do not know the publisher's types.
+
+use super::subscribers::{Channel, Delivery, Filter, Subscribers};
+use crate::error::Error;
+use crate::world::World;
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use std::any::Any;
+use std::collections::VecDeque;
+
+/// Keeps a pattern from taking long to compile, or nesting deeper than its parser's stack.
+const LONGEST_PATTERN: usize = 1024;
+
+/// A published name and its payload. See [`Handler::topic`](crate::Handler::topic).
+///
+/// The engine publishes these, at no cost while nobody listens:
+///
+/// | Name | Payload | When |
+/// |---|---|---|
+/// | `timing` | [`Time`](crate::Time) | before the first stage of each pass |
+/// | `entity/created`, `entity/destroyed` | [`Entity`](crate::Entity) | just afterwards |
+/// | `system/added`, `system/removed` | the handle, a `String` | just afterwards |
+/// | `service/added`, `service/removed` | the type's name, a `String` | just afterwards |
+#[derive(Clone, Copy, Debug)]
+pub struct Topic<'a> {
+    name: &'a str,
+    payload: &'a dyn Any,
+}
+
+impl<'a> Topic<'a> {
+    pub(super) fn new(name: &'a str, payload: &'a dyn Any) -> Self {
+        Self { name, payload }
+    }
+
+    /// The name that it was published under.
+    pub fn name(&self) -> &'a str {
+        self.name
+    }
+
+    /// The payload, if it is a `T`.
+    pub fn payload<T: 'static>(&self) -> Option<&'a T> {
+        self.payload.downcast_ref()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum BuiltIn {
+    Timing,
+    EntityCreated,
+    EntityDestroyed,
+    SystemAdded,
+    SystemRemoved,
+    ServiceAdded,
+    ServiceRemoved,
+}
+
+const BUILT_IN_NAMES: [&str; 7] = [
+    "timing",
+    "entity/created",
+    "entity/destroyed",
+    "system/added",
+    "system/removed",
+    "service/added",
+    "service/removed",
+];
+
+/// A topic that waits for delivery.
+pub(crate) struct Held {
+    pub(crate) name: String,
+    pub(crate) payload: Box<dyn Any + Send + Sync>,
+    pub(crate) payload_type: fn() -> String,
+}
+
+#[derive(Default)]
+pub(crate) struct Topics {
+    pub(crate) held: VecDeque<Held>,
+    pub(crate) is_deferred: bool,
+    is_heard: [bool; BUILT_IN_NAMES.len()],
+}
+
+impl Topics {
+    #[inline]
+    pub(super) fn is_heard(&self, topic: BuiltIn) -> bool {
+        self.is_heard[topic as usize]
+    }
+
+    pub(super) fn review(&mut self, subscribers: &Subscribers) {
+        self.is_heard = BUILT_IN_NAMES.map(|name| {
+            let mut all = subscribers.of(Channel::Topics).into_iter().flat_map(|list| list.iter());
+            all.any(|subscriber| matches!(&subscriber.filter, Filter::Pattern(pattern) if pattern.is_match(name)))
+        });
+    }
+}
+
+pub(super) fn compile_pattern(pattern: &str) -> Result<GlobSet, Error> {
+    let refuse = |reason: String| Error::InvalidArgument {
+        argument: "the topic pattern",
+        reason,
+    };
+    if pattern.is_empty() || pattern.len() > LONGEST_PATTERN {
+        return Err(refuse(format!(
+            "must be 1 to {LONGEST_PATTERN} bytes long, not {}",
+            pattern.len()
+        )));
+    }
+    let glob = GlobBuilder::new(pattern)
+        .literal_separator(true)
+        .backslash_escape(true)
+        .empty_alternates(true)
+        .build();
+    (glob.and_then(|glob| GlobSetBuilder::new().add(glob).build()))
+        .map_err(|error| refuse(format!("`{pattern}` is malformed: {}", error.kind())))
+}
+
+/// Topics.
+impl World {
+    /// Delivers a [`Topic`] to the handlers whose pattern matches `name`, now. Before a container's first
+    /// pass, and while [deferred](Self::defer_topics), topics wait instead and keep their order.
+    pub fn publish<T: Send + Sync + 'static>(&mut self, name: &str, mut payload: T) {
+        if self.is_holding_topics() {
+            let held = Held {
+                name: name.to_owned(),
+                payload: Box::new(payload),
+                payload_type: crate::type_name::short_name::<T>,
+            };
+            self.listeners.topics.held.push_back(held);
+        } else {
+            self.deliver_topic(name, &mut payload);
+        }
+    }
+
+    /// Switches deferral on, or switches it off and delivers the topics that have waited.
+    pub fn defer_topics(&mut self, is_deferred: bool) {
+        self.listeners.topics.is_deferred = is_deferred;
+        self.release_topics();
+    }
+
+    #[inline]
+    pub(crate) fn publish_built_in<T: Send + Sync + 'static>(
+        &mut self,
+        topic: BuiltIn,
+        payload: impl FnOnce() -> T,
+    ) {
+        if self.listeners.topics.is_heard(topic) {
+            self.publish(BUILT_IN_NAMES[topic as usize], payload());
+        }
+    }
+
+    pub(crate) fn release_topics(&mut self) {
+        while !self.is_holding_topics()
+            && let Some(mut held) = self.listeners.topics.held.pop_front()
+        {
+            self.deliver_topic(&held.name, &mut *held.payload);
+        }
+    }
+
+    fn is_holding_topics(&self) -> bool {
+        self.is_before_first_pass || self.listeners.topics.is_deferred
+    }
+
+    fn deliver_topic(&mut self, topic: &str, payload: &mut dyn Any) {
+        let result = self.deliver(
+            Channel::Topics,
+            &mut Delivery {
+                entity: None,
+                topic,
+                payload,
+            },
+        );
+        // Only a runaway comes back, and the outermost delivery reports that.
+        if let (Err(runaway), false) = (result, self.listeners.nesting.is_delivering()) {
+            runaway.logged(&self.logger);
+        }
+    }
+}

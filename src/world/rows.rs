@@ -1,0 +1,275 @@
+//! Putting entities in rows and moving them between tables, with nobody told.
+//!
+//! The only user code that runs in the middle of a change is destructors. Their panics are held
+//! back until the change is whole.
+
+use super::World;
+use super::bundle::{Bundle, ComponentSink};
+use crate::component::{Component, ComponentId};
+use crate::entity::Entity;
+use crate::error::Error;
+use crate::storage::{Location, SparseSets, Table, TableId, Tick};
+use crate::unwind::FirstPanic;
+
+/// An iterator's size hint is trusted this far, in case it lies.
+const MOST_ROWS_AHEAD: usize = 1 << 24;
+
+/// A registered bundle type, and the table that its new entities go to.
+#[derive(Clone, Copy)]
+struct Destination {
+    bundle: usize,
+    table: TableId,
+}
+
+impl World {
+    /// `reserved` is an id that a command buffer handed out. It is freed if the bundle is refused.
+    #[inline]
+    pub(super) fn spawn_row<B: Bundle>(
+        &mut self,
+        reserved: Option<Entity>,
+        bundle: B,
+    ) -> Result<Entity, Error> {
+        if reserved.is_some_and(|entity| !self.slots.is_reserved(entity)) {
+            return Err(Error::WrongWorld {});
+        }
+        let destination = self.destination::<B>(TableId::EMPTY);
+        let destination = destination.inspect_err(|_| {
+            reserved
+                .into_iter()
+                .for_each(|entity| self.slots.release(entity))
+        })?;
+        // SAFETY: the destination is `B`'s, from the empty table, and any given id is reserved.
+        Ok(unsafe { self.spawn_into(destination, reserved, bundle) })
+    }
+
+    pub(super) fn spawn_rows<B: Bundle>(
+        &mut self,
+        bundles: impl Iterator<Item = B>,
+    ) -> Result<&[Entity], Error> {
+        let destination = self.destination::<B>(TableId::EMPTY)?;
+        let expected = bundles.size_hint().0.min(MOST_ROWS_AHEAD);
+        self.slots.make_room(expected);
+        self.tables[destination.table].make_room(expected);
+        let first_row = self.tables[destination.table].len();
+        bundles.for_each(|bundle| {
+            // SAFETY: the destination is `B`'s, from the empty table.
+            unsafe { self.spawn_into(destination, None, bundle) };
+        });
+        Ok(&self.tables[destination.table].entities()[first_row..])
+    }
+
+    #[inline]
+    pub(super) fn insert_row<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Error> {
+        let Some(from) = self.slots.locate(entity) else {
+            return Err(Error::DeadEntity { entity });
+        };
+        let destination = self.destination::<B>(from.table)?;
+        let (row, table, previous) = if destination.table == from.table {
+            (from.row, &mut self.tables[from.table], Previous::SameTable)
+        } else {
+            // SAFETY: the new table's other columns are the bundle's, which are written below.
+            let row = unsafe { self.move_entity(entity, from, destination.table) };
+            let [old, new] = self.tables.pair_mut(from.table, destination.table);
+            (row, new, Previous::Table(old))
+        };
+        let mut writer = RowWriter {
+            components: self.bundles.infos[destination.bundle].components.iter(),
+            sparse: &mut self.sparse,
+            tick: self.ticks.now,
+            panics: FirstPanic::default(),
+            row: row as usize,
+            entity,
+            table,
+            previous,
+        };
+        bundle.unpack(&mut writer);
+        writer.panics.resume();
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn take_from_row<T: Component>(&mut self, entity: Entity) -> Option<T> {
+        let from = self.slots.locate(entity)?;
+        let component = self.components.id::<T>();
+        if T::SPARSE {
+            // SAFETY: the set was found by `T`'s id.
+            return unsafe { self.sparse.get_mut(component)?.take(entity) };
+        }
+        let values = self.tables[from.table].column(component)?.start::<T>();
+        let target = self.tables.without(from.table, component, &self.components);
+        self.tables[target].make_room(1);
+        // SAFETY: the row holds a `T`. The move cannot panic now that there is room; it forgets that
+        // value, and the target has no column that the source lacks.
+        unsafe {
+            let value = values.add(from.row as usize).read();
+            self.move_entity(entity, from, target);
+            Some(value)
+        }
+    }
+
+    /// Removes and drops a component whose type is not known here. Returns whether it was there.
+    pub(super) fn drop_from_row(&mut self, entity: Entity, component: ComponentId) -> bool {
+        let Some(from) = self
+            .slots
+            .locate(entity)
+            .filter(|_| self.has_id(entity, component))
+        else {
+            return false;
+        };
+        let mut panics = FirstPanic::default();
+        if let Some(set) = self.sparse.get_mut(component) {
+            set.discard(entity, &mut panics);
+        } else {
+            let target = self.tables.without(from.table, component, &self.components);
+            self.tables[target].make_room(1);
+            let column = self.tables[from.table]
+                .column_mut(component)
+                .expect("found above");
+            // SAFETY: as in `take_from_row`; the move forgets the value that was dropped.
+            unsafe {
+                column.drop_row(from.row as usize, &mut panics);
+                self.move_entity(entity, from, target);
+            }
+        }
+        panics.resume();
+        true
+    }
+
+    #[inline]
+    pub(super) fn despawn_row(&mut self, entity: Entity) -> bool {
+        let Some(location) = self.slots.locate(entity) else {
+            return false;
+        };
+        let mut panics = FirstPanic::default();
+        self.slots.release(entity);
+        self.handles.release(entity);
+        let table = &mut self.tables[location.table];
+        if let Some(moved) = table.drop_row(location.row as usize, &mut panics) {
+            self.slots.place(moved, location);
+        }
+        for set in self.sparse.iter_mut() {
+            set.discard(entity, &mut panics);
+        }
+        panics.resume();
+        true
+    }
+
+    #[inline]
+    fn destination<B: Bundle>(&mut self, from: TableId) -> Result<Destination, Error> {
+        let bundle = self
+            .bundles
+            .register::<B>(&mut self.components, &mut self.sparse)?;
+        let table = self.bundles.infos[bundle].target(from, &mut self.tables, &self.components);
+        Ok(Destination { bundle, table })
+    }
+
+    /// # Safety
+    /// `destination` is that of `B` from the empty table, and `reserved` is a reserved id.
+    #[inline]
+    unsafe fn spawn_into<B: Bundle>(
+        &mut self,
+        destination: Destination,
+        reserved: Option<Entity>,
+        bundle: B,
+    ) -> Entity {
+        let table = &mut self.tables[destination.table];
+        table.make_room(1);
+        let location = Location {
+            table: destination.table,
+            row: table.len() as u32,
+        };
+        let entity = match reserved {
+            Some(entity) => {
+                self.slots.place(entity, location);
+                entity
+            }
+            None => self.slots.allocate(location),
+        };
+        let mut writer = RowWriter {
+            components: self.bundles.infos[destination.bundle].components.iter(),
+            sparse: &mut self.sparse,
+            tick: self.ticks.now,
+            panics: FirstPanic::default(),
+            // SAFETY: there is room, and the table's columns are exactly the bundle's.
+            row: unsafe { table.push_row(entity) },
+            entity,
+            table,
+            previous: Previous::Nothing,
+        };
+        bundle.unpack(&mut writer);
+        entity
+    }
+
+    /// Moves an entity to the end of another table, and returns its new row.
+    ///
+    /// # Safety
+    /// The caller pushes to the columns that the old table lacks before anything can panic.
+    #[inline]
+    unsafe fn move_entity(&mut self, entity: Entity, from: Location, to: TableId) -> u32 {
+        let [source, target] = self.tables.pair_mut(from.table, to);
+        target.make_room(1);
+        let row = target.len() as u32;
+        // SAFETY: one world, there is room, and the caller fills the other columns.
+        if let Some(moved) = unsafe { source.move_row(from.row as usize, target) } {
+            self.slots.place(moved, from);
+        }
+        self.slots.place(entity, Location { table: to, row });
+        row
+    }
+}
+
+/// Which columns of the row being written hold a value already.
+enum Previous<'a> {
+    Nothing,
+    SameTable,
+    Table(&'a Table),
+}
+
+/// Writes a bundle's values to one entity.
+///
+/// `components` lists the types that `put` will be given. `table` has a column for each that is not
+/// sparse, in which `row` is either filled, as `previous` says, or the first free place.
+struct RowWriter<'a> {
+    components: std::slice::Iter<'a, ComponentId>,
+    table: &'a mut Table,
+    previous: Previous<'a>,
+    sparse: &'a mut SparseSets,
+    entity: Entity,
+    row: usize,
+    tick: Tick,
+    panics: FirstPanic,
+}
+
+impl ComponentSink for RowWriter<'_> {
+    #[inline(always)]
+    fn put<T: Component>(&mut self, value: T) {
+        // SAFETY: by `Bundle`'s contract there is a next id, and it is `T`'s. Registering the bundle
+        // created its sparse sets, and the type's documentation covers the column and the row.
+        let replaced = unsafe {
+            let component = *self.components.next().unwrap_unchecked();
+            if T::SPARSE {
+                let set = self.sparse.get_mut(component).unwrap_unchecked();
+                set.insert(self.entity, value, self.tick)
+            } else {
+                let column = self.table.column_mut(component).unwrap_unchecked();
+                let is_filled = match self.previous {
+                    Previous::Nothing => false,
+                    Previous::SameTable => true,
+                    Previous::Table(table) => table.has(component),
+                };
+                if is_filled {
+                    Some(std::mem::replace(
+                        column.get_mut(self.row, self.tick),
+                        value,
+                    ))
+                } else {
+                    column.push(self.row, value, self.tick);
+                    None
+                }
+            }
+        };
+        if std::mem::needs_drop::<T>() && replaced.is_some() {
+            self.panics.catch(|| drop(replaced));
+        }
+    }
+}
