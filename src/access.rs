@@ -26,11 +26,15 @@ impl ReadWrite {
         self.writes.union_with(&other.writes);
     }
 
-    /// Something that one side writes and the other reads or writes.
-    pub(crate) fn contested(&self, other: &Self) -> Option<usize> {
-        first_common(&self.writes, &other.writes)
-            .or_else(|| first_common(&self.writes, &other.reads))
-            .or_else(|| first_common(&self.reads, &other.writes))
+    /// What one side writes and the other reads or writes, perhaps with repeats.
+    pub(crate) fn contested<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = usize> {
+        [
+            (&self.writes, &other.writes),
+            (&self.writes, &other.reads),
+            (&self.reads, &other.writes),
+        ]
+        .into_iter()
+        .flat_map(|(ours, theirs)| ours.intersection(theirs))
     }
 }
 
@@ -97,11 +101,11 @@ impl QueryAccess {
         self.branches = branches;
     }
 
-    /// A contested component, unless no entity can match both queries.
-    pub(crate) fn conflict(&self, other: &Self) -> Option<usize> {
-        let component = self.components.contested(&other.components)?;
+    /// The contested components; none if no entity can match both queries.
+    pub(crate) fn conflicts<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = usize> {
         let is_apart = |ours: &Branch| other.branches.iter().all(|theirs| ours.rules_out(theirs));
-        (!self.branches.iter().all(is_apart)).then_some(component)
+        (self.components.contested(&other.components))
+            .take_while(move |_| !self.branches.iter().all(is_apart))
     }
 }
 
@@ -141,30 +145,63 @@ impl Access {
             && (self.queries.iter()).all(|query| query.components.writes.is_clear())
     }
 
-    pub(crate) fn conflict(&self, other: &Self) -> Option<Conflict> {
-        if self.is_exclusive || other.is_exclusive {
-            return Some(Conflict::Exclusive);
-        }
-        let component = (self.queries.iter()).find_map(|ours| {
+    pub(crate) fn conflicts<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = Conflict> {
+        let is_exclusive = self.is_exclusive || other.is_exclusive;
+        let components = (self.queries.iter()).flat_map(|ours| {
             other
                 .queries
                 .iter()
-                .find_map(|theirs| ours.conflict(theirs))
+                .flat_map(|theirs| ours.conflicts(theirs))
         });
-        let resource = || {
-            (self.resources.contested(&other.resources))
-                .or_else(|| first_common(&self.appends, &other.resources.reads))
-                .or_else(|| first_common(&self.resources.reads, &other.appends))
+        let resources = (self.resources.contested(&other.resources))
+            .chain(self.appends.intersection(&other.resources.reads))
+            .chain(self.resources.reads.intersection(&other.appends));
+        let shared = components
+            .map(Conflict::Component)
+            .chain(resources.map(Conflict::Resource));
+        is_exclusive
+            .then_some(Conflict::Exclusive)
+            .into_iter()
+            .chain(shared.filter(move |_| !is_exclusive))
+    }
+
+    pub(crate) fn summary(&self) -> Summary {
+        if self.is_exclusive || self.is_recorder {
+            return Summary {
+                touched: u128::MAX,
+                written: u128::MAX,
+            };
+        }
+        // Components count up from the lowest bit and resources down from the highest.
+        let fold = |set: &FixedBitSet| {
+            set.ones()
+                .fold(0_u128, |bits, item| bits | 1 << (item % 128))
         };
-        (component.map(Conflict::Component)).or_else(|| resource().map(Conflict::Resource))
+        let mut written = (fold(&self.resources.writes) | fold(&self.appends)).reverse_bits();
+        let mut read = fold(&self.resources.reads).reverse_bits();
+        for query in &self.queries {
+            written |= fold(&query.components.writes);
+            read |= fold(&query.components.reads);
+        }
+        // A system that touches nothing still has to keep its order with a recorder.
+        Summary {
+            touched: (read | written).max(1),
+            written,
+        }
     }
 }
 
-pub(crate) fn first_common(a: &FixedBitSet, b: &FixedBitSet) -> Option<usize> {
-    // The quick test first: most pairs have nothing in common.
-    if a.is_disjoint(b) {
-        None
-    } else {
-        a.intersection(b).next()
+/// An access folded into a few bits, which rules out most pairs of systems at a glance.
+#[derive(Clone, Copy)]
+pub(crate) struct Summary {
+    touched: u128,
+    written: u128,
+}
+
+impl Summary {
+    /// If true, no planning rule but `after` can apply to the two systems.
+    #[inline]
+    pub(crate) fn is_unrelated_to(self, other: Self) -> bool {
+        self.written & other.touched == 0 && self.touched & other.written == 0
     }
 }

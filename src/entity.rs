@@ -58,6 +58,18 @@ impl From<Entity> for u64 {
     }
 }
 
+/// Fails if the generation, the high 32 bits, is zero.
+impl TryFrom<u64> for Entity {
+    type Error = std::num::TryFromIntError;
+
+    fn try_from(bits: u64) -> Result<Self, Self::Error> {
+        Ok(Self::new(
+            bits as u32,
+            NonZeroU32::try_from((bits >> 32) as u32)?,
+        ))
+    }
+}
+
 /// Prints `7v2` for index 7, generation 2.
 impl fmt::Display for Entity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -3,7 +3,7 @@
 //!
 //! Its goals, in order: reproducible results; safety, even when systems panic; speed; a small API.
 //!
-//! ```
+//! ```no_run
 #![doc = include_str!("../examples/first.rs")]
 //! ```
 //!

@@ -51,13 +51,19 @@ impl FirstPanic {
         }
     }
 
-    /// Lets the panic go on, unless the thread is unwinding already: that could abort the process.
+    /// Lets the panic go on.
     #[inline]
     pub(crate) fn resume(self) {
+        if let Some(panic) = self.0 {
+            panic.resume();
+        }
+    }
+
+    /// For destructors, where a second panic would abort the process.
+    pub(crate) fn resume_unless_unwinding(self) {
         match self.0 {
-            None => {}
             Some(panic) if std::thread::panicking() => panic.discard(),
-            Some(panic) => panic.resume(),
+            _ => self.resume(),
         }
     }
 }

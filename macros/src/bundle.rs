@@ -16,6 +16,15 @@ pub(crate) fn derive(mut input: DeriveInput) -> syn::Result<TokenStream> {
     let ident = &input.ident;
     let (generics, arguments, bounds) = input.generics.split_for_impl();
     Ok(quote! {
+        // A destructor would run half-way through `unpack`, where nothing may panic.
+        const _: () = {
+            #[allow(dead_code)]
+            trait BundleMustNotImplementDrop {}
+            #[allow(drop_bounds)]
+            impl<T: ::core::ops::Drop> BundleMustNotImplementDrop for T {}
+            impl #generics BundleMustNotImplementDrop for #ident #arguments #bounds {}
+        };
+
         // SAFETY: both methods visit the same fields in the same order.
         unsafe impl #generics ::weft_ecs::Bundle for #ident #arguments #bounds {
             fn declare(types: &mut ::weft_ecs::__private::BundleTypes<'_>) {

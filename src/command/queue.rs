@@ -1,9 +1,9 @@
 //! Commands of any type, packed into one buffer.
 
-use crate::error::{BoxError, Fault};
+use crate::error::{BoxError, Error, Fault};
 use crate::segments::Segments;
 use crate::unwind::FirstPanic;
-use crate::world::World;
+use crate::world::{World, WorldId};
 use std::mem::MaybeUninit;
 
 /// What became of a command.
@@ -28,6 +28,8 @@ pub(crate) struct Report {
 /// Applies what one system recorded.
 pub struct Flush<'a> {
     pub(crate) world: &'a mut World,
+    /// The world that the commands were recorded for. One of them may put another in its place.
+    pub(crate) recorded_for: WorldId,
     pub(crate) report: &'a mut Report,
 }
 
@@ -87,7 +89,12 @@ impl Reader {
 unsafe fn apply_run<T: Op>(reader: &mut Reader, flush: &mut Flush<'_>) -> Result<(), BoxError> {
     while reader.left > 0 {
         // SAFETY: the caller's promise, and the loop's condition.
-        if let Effect::Skipped = unsafe { reader.take::<T>() }.apply(flush.world)? {
+        let op = unsafe { reader.take::<T>() };
+        if flush.world.id != flush.recorded_for {
+            if flush.report.faults.is_empty() {
+                return Err(Error::WrongWorld {}.into());
+            }
+        } else if let Effect::Skipped = op.apply(flush.world)? {
             flush.report.skipped_commands += 1;
         }
     }
@@ -161,7 +168,7 @@ impl Drop for Queue {
         let mut panics = FirstPanic::default();
         // SAFETY: `consume` pairs each run with its own kind, and stops when none is left.
         self.consume(|kind, reader| panics.catch(|| unsafe { (kind.discard_one)(reader) }));
-        panics.resume();
+        panics.resume_unless_unwinding();
     }
 }
 

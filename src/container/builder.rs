@@ -52,6 +52,9 @@ pub struct ContainerBuilder {
 impl ContainerBuilder {
     /// Gives the container a pool of its own, of 1 to 4,096 threads. Without this or
     /// [`pool`](Self::pool) it uses the rayon pool that it is called in, by default the global one.
+    ///
+    /// rayon code inside systems shares the pool, except in a pass that has been taking under 40 µs: that
+    /// stays on the calling thread.
     pub fn threads(self, threads: usize) -> Self {
         Self {
             threads: Threads::Private(threads),

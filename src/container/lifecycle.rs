@@ -253,10 +253,6 @@ impl Container {
 
 impl Drop for Container {
     fn drop(&mut self) {
-        // A pass that the engine's own panic cut short must not keep the shutdown from running.
-        if self.phase == Phase::InPass {
-            self.phase = Phase::Idle;
-        }
         // Failures were logged.
         let _ = self.stop();
         if let Some(peers) = self.hub.peers.upgrade() {

@@ -81,6 +81,21 @@ impl Container {
         }
         let _inside = Inside::enter();
         let start = Instant::now();
+        // User code is caught closer to where it runs; this is for the destructor of an error.
+        let result = catch(|| self.run_pass(step));
+        self.pass_cost.record(nanos_since(start));
+        if self.phase == Phase::InPass {
+            self.phase = Phase::Idle;
+        }
+        let result = result.unwrap_or_else(|panic| panic.resume());
+        if self.hub.signal.is_stop_requested() {
+            result.and(self.stop())
+        } else {
+            result
+        }
+    }
+
+    fn run_pass(&mut self, step: Option<Duration>) -> Result<(), Error> {
         let mut result = self.prepare();
         if result.is_ok() && !self.hub.signal.is_stop_requested() {
             self.advance_time(step);
@@ -91,15 +106,7 @@ impl Container {
             // Tells senders how much room the systems have made.
             self.collect_mail(false);
         }
-        self.pass_cost.record(nanos_since(start));
-        if self.phase == Phase::InPass {
-            self.phase = Phase::Idle;
-        }
-        if self.hub.signal.is_stop_requested() {
-            result.and(self.stop())
-        } else {
-            result
-        }
+        result
     }
 
     /// Everything that comes before the stages, unless a stop is requested first.

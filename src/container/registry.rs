@@ -4,7 +4,7 @@ use crate::access::Conflict;
 use crate::error::Error;
 use crate::executor::{Executor, StageState, SystemCell};
 use crate::log::Logger;
-use crate::schedule::{Entry, Graph, Node, Plan, place, verify};
+use crate::schedule::{Entry, Graph, Node, Plan, name_first_conflicts, place, verify};
 use crate::system::{Runner, SystemGroup, SystemHandle, SystemId, Target};
 use crate::world::{ResourceId, World, WorldId};
 use rustc_hash::FxHashMap;
@@ -71,14 +71,20 @@ impl Registry {
     ) -> Result<impl Iterator<Item = (&mut Runner, bool)> + use<'_>, Error> {
         self.check_world(world)?;
         let mut runners: Vec<Runner> = Vec::new();
-        let mut nodes = Vec::new();
+        let (mut nodes, mut numbers) = (Vec::new(), FxHashMap::default());
         let given: Vec<String> = group
             .specs
             .iter()
             .filter_map(|spec| spec.given_name.clone())
             .collect();
         for mut spec in group.specs {
-            let handle = self.choose_handle(spec.given_name, spec.type_name, &given, &runners)?;
+            let handle = self.choose_handle(
+                spec.given_name,
+                spec.type_name,
+                &given,
+                &runners,
+                &mut numbers,
+            )?;
             let id = self
                 .graph
                 .find(&handle)
@@ -99,6 +105,7 @@ impl Registry {
             runners.push(Runner::new(id, handle, spec.code, world)?);
         }
         self.graph.add(nodes)?;
+        self.name_numbers.extend(numbers);
 
         let (first_id, first_position) = (SystemId(self.next_id), self.runners.len());
         self.next_id += runners.len() as u64;
@@ -120,12 +127,14 @@ impl Registry {
     }
 
     /// `given` has the explicit names in the system's group, and `earlier` the members before it.
+    /// `numbers` takes the changes to `name_numbers`, in case the group is refused.
     fn choose_handle(
-        &mut self,
+        &self,
         given_name: Option<String>,
         type_name: String,
         given: &[String],
         earlier: &[Runner],
+        numbers: &mut FxHashMap<String, usize>,
     ) -> Result<SystemHandle, Error> {
         let is_in_group = |name: &str| earlier.iter().any(|runner| runner.handle == name);
         let name = match given_name {
@@ -150,7 +159,8 @@ impl Registry {
                     || given.contains(&name)
                     || is_in_group(&name)
                 {
-                    let number = self.name_numbers.entry(type_name.clone()).or_insert(1);
+                    let last = self.name_numbers.get(&type_name).copied().unwrap_or(1);
+                    let number = numbers.entry(type_name.clone()).or_insert(last);
                     *number += 1;
                     name = format!("{type_name}#{number}");
                 }
@@ -286,17 +296,17 @@ impl Registry {
                 after: &system.after,
             })
             .collect();
-        let placed = place(&entries, self.strict_commands);
+        let name = |conflict: Conflict| contested_name(conflict, world);
+        let mut placed = place(&entries, self.strict_commands);
+        name_first_conflicts(&entries, &mut placed, name);
         verify(&entries, &placed);
         let systems: Vec<_> = runners
             .iter()
             .map(|runner| (runner.handle.clone(), runner.access().is_recorder))
             .collect();
-        self.plan = Plan::new(&systems, &placed, |conflict| {
-            contested_name(conflict, world)
-        });
+        self.plan = Plan::new(&systems, &placed, name);
 
-        self.runners
+self.runners
             .sort_by_cached_key(|runner| placed[position[&runner.borrow().id]].stage);
         self.positions = (self
             .runners

@@ -75,7 +75,7 @@ impl fmt::Display for Error {
             Self::ThreadStart { reason } => write!(f, "could not start a thread: {reason}"),
             Self::WrongWorld {} => f.write_str(
                 "the container's world was replaced, but its systems were set up for the old one; \
-                 put that one back, or build a new container",
+                 put that one back, and use `World::clear` to empty it",
             ),
             Self::NameTaken { kind, name } => write!(f, "there is {kind} `{name}` already"),
             Self::AmbiguousName { name } => write!(

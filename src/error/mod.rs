@@ -154,12 +154,14 @@ impl Error {
     #[cold]
     pub(crate) fn logged(self, logger: &Logger) -> Self {
         let (system, message) = match &self {
-            Self::SystemFailed { system, source } => (Some(&**system), format!("failed: {source}")),
+            Self::SystemFailed { system, source } => {
+                (Some(&**system), format!("failed: {}", describe(source)))
+            }
             Self::SystemPanicked { system, message } => {
                 (Some(&**system), format!("panicked: {message}"))
             }
             Self::MissingResource { system, .. } => (system.as_deref(), self.to_string()),
-            _ => (None, self.to_string()),
+            _ => (None, describe(&self)),
         };
         logger.write(Level::Error, system, &message);
         self
@@ -181,4 +183,10 @@ impl std::error::Error for Error {
             _ => None,
         }
     }
+}
+
+/// The text of a user's error, whose `Display` may panic like any other user code.
+fn describe(error: &dyn fmt::Display) -> String {
+    let text = crate::unwind::catch(|| error.to_string());
+    text.unwrap_or_else(|panic| format!("(its `Display` panicked: {})", panic.into_message()))
 }

@@ -21,12 +21,14 @@ pub(super) fn check_columns(systems: &mut [SystemCell], world: &World, first_tab
                 .iter()
                 .filter(|probe| (probe.opens)(world, table))
             {
-                let contested = (probe.components.contested(&all_rows)).or_else(|| {
-                    probe
-                        .components
-                        .contested(&some_rows)
-                        .filter(|_| probe.is_dense)
-                });
+                let contested = (probe.components.contested(&all_rows))
+                    .chain(
+                        probe
+                            .components
+                            .contested(&some_rows)
+                            .filter(|_| probe.is_dense),
+                    )
+                    .next();
                 if let Some(component) = contested {
                     let (system, component) =
                         (&system.handle, &world.components.infos()[component].name);

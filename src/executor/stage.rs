@@ -79,7 +79,7 @@ impl Executor {
             due(systems).for_each(|system| unsafe { system.fire_timers(world) });
         }
 
-        let tick = world.ticks.now;
+        let (world_id, tick) = (world.id, world.ticks.now);
         if load.can_spread && world.pool.should_spread(load.total, load.longest) {
             // SAFETY: the caller's promise; an exclusive system is alone, and so cannot spread.
             unsafe { self.jobs.run(systems, world) };
@@ -100,7 +100,7 @@ impl Executor {
         let mut has_failed = false;
         for system in systems.iter_mut().map(SystemCell::get_mut) {
             if system.is_due {
-                system.finish(world, tick);
+                system.finish(world, world_id, tick);
             }
             has_failed |= !system.report.faults.is_empty();
         }

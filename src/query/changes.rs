@@ -1,7 +1,7 @@
 //! Finding the values of a tracked component that are new or were written.
 
 use super::data::{Borrow, QueryData, Values};
-use super::filter::QueryFilter;
+use super::filter::Filter;
 use super::term::{Row, Source, Term, requires_component};
 use crate::component::{ComponentId, Tracked};
 use crate::entity::Entity;
@@ -54,11 +54,11 @@ fn ticks_of<'w, T: Tracked>(source: &Source<'w>) -> &'w RowTicks {
 }
 
 macro_rules! change_filter {
-    ($Filter:ident, $tick:ident) => {
-        impl<T: Tracked> QueryFilter for $Filter<T> {}
+    ($Name:ident, $tick:ident) => {
+        impl<T: Tracked> Filter for $Name<T> {}
 
         // SAFETY: it declares a read of `T`, and matches only entities that have one.
-        unsafe impl<T: Tracked> Term for $Filter<T> {
+        unsafe impl<T: Tracked> Term for $Name<T> {
             requires_component!(T, touches: Some(false));
             type Cursor<'w> = History<'w>;
             const DENSE: bool = false;

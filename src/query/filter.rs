@@ -16,13 +16,19 @@ use std::marker::PhantomData;
     note = "use `With<T>`, `Without<T>`, `Or<(..)>`, or a tuple of these",
     note = "for several components, put a tuple in the first argument: `Query<(&A, &B)>`"
 )]
-pub trait QueryFilter: Term {}
+pub trait QueryFilter: Filter {}
+
+/// Seals [`QueryFilter`]: a user's `&T` is a `Term` too.
+pub trait Filter: Term {}
+
+#[diagnostic::do_not_recommend]
+impl<F: Filter> QueryFilter for F {}
 
 /// Keeps entities that have a `T`. It does not read the value, so it conflicts with nothing.
 #[derive(Debug)]
 pub struct With<T>(PhantomData<T>);
 
-impl<T: Component> QueryFilter for With<T> {}
+impl<T: Component> Filter for With<T> {}
 
 // SAFETY: it touches no value, and matches only entities that have a `T`.
 unsafe impl<T: Component> Term for With<T> {
@@ -50,7 +56,7 @@ unsafe impl<T: Component> Term for With<T> {
 #[derive(Debug)]
 pub struct Without<T>(PhantomData<T>);
 
-impl<T: Component> QueryFilter for Without<T> {}
+impl<T: Component> Filter for Without<T> {}
 
 // SAFETY: it touches no value, and matches only entities that have no `T`.
 unsafe impl<T: Component> Term for Without<T> {
@@ -90,9 +96,9 @@ pub struct Or<T>(PhantomData<T>);
 
 macro_rules! tuple_filter {
     ($($T:ident $t:ident),*) => {
-        impl<$($T: QueryFilter),*> QueryFilter for ($($T,)*) {}
+        impl<$($T: QueryFilter),*> Filter for ($($T,)*) {}
 
-        impl<$($T: QueryFilter),*> QueryFilter for Or<($($T,)*)> {}
+        impl<$($T: QueryFilter),*> Filter for Or<($($T,)*)> {}
 
         #[allow(unused_variables, clippy::unused_unit)]
         // SAFETY: it declares each member as a branch, and matches only if one of them does.

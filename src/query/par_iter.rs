@@ -12,7 +12,8 @@ use std::ops::Range;
 /// The items of a query as a rayon [`ParallelIterator`], which runs on the container's pool.
 ///
 /// `collect` keeps row order. rayon's own reductions group values by timing, so a float `sum` varies
-/// from run to run: use [`ParLoop::reduce`](crate::ParLoop::reduce) for those.
+/// from run to run: use [`ParLoop::reduce`](crate::ParLoop::reduce) for those. And after a
+/// panic, which other items were visited depends on timing, as it does not in a `ParLoop`.
 #[must_use = "iterators do nothing unless consumed"]
 pub struct QueryParIter<'w, D: QueryData, F: QueryFilter = ()>(Selection<'w, D, F>);
 

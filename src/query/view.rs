@@ -147,7 +147,8 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         self.iter().is_empty()
     }
 
-    /// Calls `visit` for each item, in parallel. Short for `par_mut().for_each(visit)`.
+    /// Calls `visit` for each item, in parallel. Short for `par_mut().for_each(visit)`. To record
+    /// commands or send events from the loop, use [`for_each_with`](ParLoop::for_each_with).
     pub fn par_for_each<'q>(&'q mut self, visit: impl Fn(D::Item<'q>) + Sync) {
         self.par_mut().for_each(visit);
     }

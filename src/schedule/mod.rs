@@ -8,5 +8,5 @@ mod verify;
 pub use plan::{Plan, PlannedSystem, Reason, Stage};
 
 pub(crate) use order::{Graph, Node};
-pub(crate) use stages::{Entry, place};
+pub(crate) use stages::{Entry, name_first_conflicts, place};
 pub(crate) use verify::verify;

@@ -1,7 +1,7 @@
 //! Placing ordered systems in stages. These rules decide when commands become visible, so changing
 //! them would change users' results.
 
-use crate::access::{Access, Conflict, first_common};
+use crate::access::{Access, Conflict, Summary};
 
 /// A system in the order.
 pub(crate) struct Entry<'a> {
@@ -37,7 +37,11 @@ pub(crate) struct Placed {
 /// Gives each system the earliest stage that the systems before it allow.
 pub(crate) fn place(systems: &[Entry<'_>], strict_commands: bool) -> Vec<Placed> {
     let mut placed: Vec<Placed> = Vec::with_capacity(systems.len());
-    for system in systems {
+    let summaries: Vec<Summary> = systems
+        .iter()
+        .map(|system| system.access.summary())
+        .collect();
+    for (system, summary) in systems.iter().zip(&summaries) {
         let mut best = Placed::default();
         let raise = |best: &mut Placed, earlier: usize, rule: Rule| {
             let stage = placed[earlier].stage + usize::from(!rule.allows_same_stage());
@@ -56,16 +60,21 @@ pub(crate) fn place(systems: &[Entry<'_>], strict_commands: bool) -> Vec<Placed>
         }
         // The latest systems tend to be in the latest stages, which lets most others be skipped.
         for (earlier, other) in systems[..placed.len()].iter().enumerate().rev() {
-            if placed[earlier].stage + 1 < best.stage {
+            if placed[earlier].stage + 1 < best.stage || summary.is_unrelated_to(summaries[earlier])
+            {
                 continue;
             }
-            if let Some(conflict) = system.access.conflict(other.access) {
+            if let Some(conflict) = system.access.conflicts(other.access).next() {
                 raise(&mut best, earlier, Rule::Conflict(conflict));
             } else if strict_commands && other.access.is_recorder {
                 raise(&mut best, earlier, Rule::StrictCommands);
             } else if other.access.is_recorder || system.access.is_recorder {
                 raise(&mut best, earlier, Rule::CommandOrder);
-            } else if let Some(queue) = first_common(&system.access.appends, &other.access.appends)
+            } else if let Some(queue) = system
+                .access
+                .appends
+                .intersection(&other.access.appends)
+                .next()
             {
                 raise(&mut best, earlier, Rule::EventOrder(queue));
             }
@@ -73,6 +82,23 @@ pub(crate) fn place(systems: &[Entry<'_>], strict_commands: bool) -> Vec<Placed>
         placed.push(best);
     }
     placed
+}
+
+/// Where two systems contest several things, makes the reason name the first in the alphabet. Ids
+/// would not do: they depend on what the world met first.
+pub(crate) fn name_first_conflicts(
+    systems: &[Entry<'_>],
+    placed: &mut [Placed],
+    name: impl Fn(Conflict) -> String,
+) {
+    for (system, placed) in systems.iter().zip(placed) {
+        if let Some((earlier, Rule::Conflict(conflict))) = &mut placed.held_by {
+            let all = system.access.conflicts(systems[*earlier].access);
+            *conflict = all
+                .min_by_key(|&conflict| name(conflict))
+                .unwrap_or(*conflict);
+        }
+    }
 }
 
 #[cfg(test)]

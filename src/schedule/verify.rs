@@ -1,12 +1,13 @@
 //! A second opinion on each new plan. It shares no logic with the planner or with
-//! `Access::conflict`, and runs in release builds: a planner fault must not become a data race.
+//! `Access::conflicts`, and runs in release builds: a planner fault must not become a data race.
 
 use super::stages::{Entry, Placed};
 use crate::access::{Access, Branch, QueryAccess, ReadWrite};
 
 /// Panics unless every pair of stage-mates can run together and every `after` is kept.
 pub(crate) fn verify(systems: &[Entry<'_>], placed: &[Placed]) {
-    let mut stages: Vec<Vec<usize>> = vec![Vec::new(); placed.len()];
+    // Each stage's members so far, and one access that covers them all.
+    let mut stages: Vec<(Vec<usize>, Access)> = vec![(Vec::new(), cover_nothing()); placed.len()];
     for (index, system) in systems.iter().enumerate() {
         let stage = placed[index].stage;
         for &earlier in system.after {
@@ -15,15 +16,37 @@ pub(crate) fn verify(systems: &[Entry<'_>], placed: &[Placed]) {
                 "planner fault: system {index} is not after {earlier}"
             );
         }
-        for &mate in &stages[stage] {
-            let is_safe = can_overlap(system.access, systems[mate].access);
-            assert!(
-                is_safe,
-                "planner fault: systems {mate} and {index} conflict in stage {stage}"
-            );
+        let (mates, cover) = &mut stages[stage];
+        if !can_overlap(system.access, cover) {
+            for &mate in mates.iter() {
+                let is_safe = can_overlap(system.access, systems[mate].access);
+                assert!(
+                    is_safe,
+                    "planner fault: systems {mate} and {index} conflict in stage {stage}"
+                );
+            }
         }
-        stages[stage].push(index);
+        mates.push(index);
+        widen(cover, system.access);
     }
+}
+
+/// One query that matches every entity, and touches nothing yet.
+fn cover_nothing() -> Access {
+    Access {
+        queries: vec![QueryAccess::default()],
+        ..Access::default()
+    }
+}
+
+fn widen(cover: &mut Access, access: &Access) {
+    cover.is_exclusive |= access.is_exclusive;
+    cover.resources.merge(&access.resources);
+    cover.appends.union_with(&access.appends);
+    access
+        .queries
+        .iter()
+        .for_each(|query| cover.queries[0].components.merge(&query.components));
 }
 
 fn can_overlap(a: &Access, b: &Access) -> bool {

@@ -173,6 +173,6 @@ impl Drop for Table {
             // SAFETY: every column has this length, and the table is going away.
             unsafe { column.drop_all(self.entities.len(), &mut panics) };
         }
-        panics.resume();
+        panics.resume_unless_unwinding();
     }
 }

@@ -174,6 +174,7 @@ fn edit_one<M>(
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system",
     note = "a system takes `Query`, `Res`, `ResMut`, `Local`, `Commands` and other `SystemParam`s, or `&mut World` alone, and returns `()` or `Result<(), E>`",
+    note = "a resource is taken as `Res<T>` or `ResMut<T>`, not as `&T`",
     note = "if it takes one entity's components, such as `&mut Position`, wrap it: `each(function)`"
 )]
 pub trait IntoSystems<Marker>: Sized {
@@ -357,6 +358,7 @@ macro_rules! tuple_group {
     ($($T:ident $t:ident),*) => {
         // The value names double as the members' marker types.
         #[allow(non_camel_case_types)]
+        #[diagnostic::do_not_recommend]
         impl<$($t, $T: IntoSystems<$t>),*> IntoSystems<(IsGroup, ($($t,)*))> for ($($T,)*) {
             type Config = SystemGroup;
 

@@ -123,7 +123,7 @@ impl<'a> Declare<'a> {
         }
         let mut earlier = self.needs.access.queries.iter().zip(&self.query_names);
         if let Some((component, other)) =
-            earlier.find_map(|(theirs, name)| Some((access.conflict(theirs)?, name)))
+            earlier.find_map(|(theirs, name)| Some((access.conflicts(theirs).next()?, name)))
         {
             let component = &self.world.components.infos()[component].name;
             self.refuse(format!(

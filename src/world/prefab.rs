@@ -75,7 +75,7 @@ impl Prefab {
                 .iter()
                 .for_each(|part| (part.add_if_missing)(world, entity))
         }) {
-            catch(|| drop(world.despawn_row(entity))).unwrap_or_else(Panic::discard);
+            catch(|| _ = world.despawn_row(entity)).unwrap_or_else(Panic::discard);
             panic.resume();
         }
     }

@@ -112,7 +112,7 @@ impl Drop for Resources {
         self.cells
             .drain(..)
             .for_each(|cell| panics.catch(|| drop(cell)));
-        panics.resume();
+        panics.resume_unless_unwinding();
     }
 }
 

@@ -12,7 +12,7 @@ use crate::storage::{Location, SparseSets, Table, TableId, Tick};
 use crate::unwind::FirstPanic;
 
 /// An iterator's size hint is trusted this far, in case it lies.
-const MOST_ROWS_AHEAD: usize = 1 << 24;
+const MOST_BYTES_AHEAD: usize = 1 << 30;
 
 /// A registered bundle type, and the table that its new entities go to.
 #[derive(Clone, Copy)]
@@ -46,8 +46,17 @@ impl World {
         &mut self,
         bundles: impl Iterator<Item = B>,
     ) -> Result<&[Entity], Error> {
+        self.bundles.register::<B>(&mut self.components, &mut self.sparse)?;
+        let mut bundles = bundles.peekable();
+        // An empty batch must not create its table, since that sets the order of rows.
+        if bundles.peek().is_none() {
+            return Ok(&[]);
+        }
         let destination = self.destination::<B>(TableId::EMPTY)?;
-        let expected = bundles.size_hint().0.min(MOST_ROWS_AHEAD);
+        let expected = bundles
+            .size_hint()
+            .0
+            .min(MOST_BYTES_AHEAD / (size_of::<B>() + size_of::<(Entity, Location)>()));
         self.slots.make_room(expected);
         self.tables[destination.table].make_room(expected);
         let first_row = self.tables[destination.table].len();

@@ -140,6 +140,24 @@ impl World {
         or_panic(self.try_despawn(entity))
     }
 
+    /// Despawns every entity that is alive now. Resources stay.
+    #[track_caller]
+    pub fn clear(&mut self) {
+        let living: Vec<Entity> = self
+            .tables
+            .iter()
+            .flat_map(|table| table.entities().iter().copied())
+            .collect();
+        // From the back no row has to move, and the lowest ids tend to come back first.
+        or_panic(
+            living
+                .into_iter()
+                .rev()
+                .map(|entity| self.try_despawn(entity).map(drop))
+                .fold(Ok(()), Result::and),
+        );
+    }
+
     #[inline]
     pub(crate) fn try_despawn(&mut self, entity: Entity) -> Result<bool, Error> {
         if self.is_observed {

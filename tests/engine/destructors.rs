@@ -99,7 +99,6 @@ fn a_panic_in_a_replaced_systems_destructor_leaves_the_new_system_running() -> T
 }
 
 #[test]
-#[ignore = "engine fault: a thread that is unwinding discards the panics of its pass"]
 fn a_pass_run_by_a_destructor_during_unwinding_still_reports_panics() -> TestResult {
     struct LastPass(Container, Notes<bool>);
     impl Drop for LastPass {

@@ -154,7 +154,6 @@ fn a_log_sink_that_panics_does_not_hide_the_failure() -> TestResult {
 }
 
 #[test]
-#[ignore = "engine fault: the panic leaves `update`, and every later pass is refused as nested"]
 fn an_error_that_panics_when_printed_leaves_nothing_for_the_next_pass() -> TestResult {
     #[derive(Debug)]
     struct Unprintable;

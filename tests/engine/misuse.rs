@@ -113,7 +113,6 @@ fn joining_a_set_can_close_a_cycle() -> TestResult {
 }
 
 #[test]
-#[ignore = "engine fault: a refused system uses up a number"]
 fn a_refused_system_does_not_change_later_handles() -> TestResult {
     let mut sim = running();
     assert!(

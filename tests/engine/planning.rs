@@ -235,7 +235,6 @@ fn the_plan_ignores_threads_entities_and_who_is_due() -> TestResult {
 }
 
 #[test]
-#[ignore = "engine fault: the reason names whichever contested type the world met first"]
 fn the_plans_reasons_ignore_the_entities_spawned_before_it() -> TestResult {
     let (mut empty, mut populated) = (serial(), serial());
     populated.world_mut().spawn(B(0));

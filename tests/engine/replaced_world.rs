@@ -80,7 +80,6 @@ fn a_reserved_id_is_not_spawned_in_another_world() -> TestResult {
 }
 
 #[test]
-#[ignore = "engine fault: the command despawns the other world's entity of the same id"]
 fn a_command_does_not_reach_an_entity_of_another_world() -> TestResult {
     record_after_replacing(|commands, ours| commands.despawn(ours))
 }

@@ -6,7 +6,7 @@ use crate::error::{Error, Fault};
 use crate::storage::{Tick, Ticks};
 use crate::system::body::Body;
 use crate::system::param::{Context, Run};
-use crate::world::{ResourceId, World};
+use crate::world::{ResourceId, World, WorldId};
 use std::ops::Range;
 
 impl Runner {
@@ -184,16 +184,17 @@ impl Runner {
 
     /// Notes that the system ran at `tick`, and applies what it recorded.
     #[inline]
-    pub(crate) fn finish(&mut self, world: &mut World, tick: Tick) {
+    pub(crate) fn finish(&mut self, world: &mut World, ran_in: WorldId, tick: Tick) {
         (self.last_run, self.last_update) = (tick, world.time.elapsed);
         if self.needs.has_output {
-            self.flush(world);
+            self.flush(world, ran_in);
         }
     }
 
-    fn flush(&mut self, world: &mut World) {
+    fn flush(&mut self, world: &mut World, recorded_for: WorldId) {
         let mut flush = Flush {
             world,
+            recorded_for,
             report: &mut self.report,
         };
         flush.apply(&mut self.own.get_mut().commands.get_mut().queues);

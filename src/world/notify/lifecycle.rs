@@ -85,7 +85,7 @@ impl World {
         let result = self.tell_removing(entity, None);
         if self.contains(entity) {
             let mut panics = FirstPanic::default();
-            panics.catch(|| drop(self.despawn_row(entity)));
+            panics.catch(|| _ = self.despawn_row(entity));
             self.dismiss_from_watchers(entity);
             self.publish_built_in(BuiltIn::EntityDestroyed, || entity);
             panics.resume();
