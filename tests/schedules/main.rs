@@ -125,7 +125,6 @@ fn the_default_cases_reach_every_situation_several_times() {
 }
 
 #[test]
-#[ignore = "engine fault: an empty `spawn_batch` creates its table, which changes the order of rows"]
 fn an_empty_batch_changes_nothing() {
     let setup = Setup {
         threads: 1,
