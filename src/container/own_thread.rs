@@ -74,11 +74,14 @@ impl Container {
         if !self.has_chosen_clock {
             self.stopwatch = crate::clock::Stopwatch::start(Clock::Real);
         }
-        let result = self.run_until_stopped();
-        if let (Err(_), Some(peers)) = (&result, self.hub.peers.upgrade()) {
-            stop_threaded(&peers);
-        }
-        let error = result.and(self.stop()).err();
+        let peers = self.hub.peers.clone();
+        let stop_manager = |_: &Error| {
+            if let Some(peers) = peers.upgrade() {
+                stop_threaded(&peers);
+            }
+        };
+        let ran = self.run_until_stopped().inspect_err(stop_manager);
+        let error = ran.and(self.stop().inspect_err(stop_manager)).err();
         Finished {
             world: self.into_world(),
             error,
