@@ -160,6 +160,15 @@ impl Container {
         self.has_unread_mail = self.hub.post.collect(inboxes, from_outside);
     }
 
+    /// Lets later stages send into the room that this one's systems have made.
+    fn free_room_read_in(&mut self, stage: usize) {
+        let runners = self.registry.runners_in(stage);
+        let mut inboxes = runners.filter_map(|runner| runner.inbox()).peekable();
+        if inboxes.peek().is_some() {
+            self.hub.post.collect(inboxes, false);
+        }
+    }
+
     fn advance_time(&mut self, step: Option<Duration>) {
         let delta = step.unwrap_or(self.stopwatch.lap());
         let pass = self.passes();
@@ -192,6 +201,8 @@ impl Container {
                 let served;
                 (served, should_stop) = self.serve_requests();
                 result = result.and(served);
+            } else if self.has_unread_mail {
+                self.free_room_read_in(stage);
             }
             if result.is_err() || should_stop {
                 break;

@@ -237,6 +237,12 @@ impl Registry {
             .filter(|runner| !runner.is_removed)
     }
 
+    pub(super) fn runners_in(&mut self, stage: usize) -> impl Iterator<Item = &mut Runner> {
+        self.runners[self.stages[stage].0.clone()]
+            .iter_mut()
+            .map(SystemCell::get_mut)
+    }
+
     pub(super) fn order(&self) -> Vec<Serial> {
         self.graph
             .order()
