@@ -18,6 +18,9 @@ inventory::collect!(Registration);
 /// Registers a system or a group where it is defined, for [`Container::add_registered`]. It takes what
 /// `add_systems` takes, settings included.
 ///
+/// With `inventory` 0.3.26 or 0.3.27, Rust 1.95 warns of an unknown target `qnx` at each use of this macro
+/// or `register_component!`. Only `#![allow(unexpected_cfgs)]` at the crate's root silences that.
+///
 /// ```
 /// # use weft_ecs::prelude::*;
 /// fn rain() {}
