@@ -19,7 +19,11 @@ impl Service for Sleeper {
 }
 
 fn thread_count() -> usize {
-    std::fs::read_dir("/proc/self/task").unwrap().count()
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let count = status
+        .lines()
+        .find_map(|line| line.strip_prefix("Threads:"));
+    count.unwrap().trim().parse().unwrap()
 }
 
 /// Starts a container with its own thread, a pool of two and a helper thread, and sees it run a pass.
