@@ -88,3 +88,7 @@ pub mod __private {
     pub use crate::world::{BundleTypes, ComponentSink};
     pub use inventory;
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/containers.md")]
+struct ContainersPage;
