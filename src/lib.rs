@@ -26,6 +26,7 @@ mod parallel;
 mod query;
 mod schedule;
 mod segments;
+mod sim;
 mod storage;
 mod sync;
 mod system;
@@ -52,6 +53,7 @@ pub use query::{
     ReadOnlyData, Slices, With, Without,
 };
 pub use schedule::{Plan, PlannedSystem, Reason, Stage};
+pub use sim::{Coordinate, Neighbour, NeighbourGrid};
 pub use system::{
     Condition, Each, Inbox, IntoSystems, Local, Names, OrderTarget, Removed, Res, ResMut,
     RowFunction, RowParam, System, SystemConfig, SystemGroup, SystemHandle, SystemParam, SystemSet,
@@ -92,3 +94,7 @@ pub mod __private {
 #[cfg(doctest)]
 #[doc = include_str!("../docs/containers.md")]
 struct ContainersPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/neighbours.md")]
+struct NeighboursPage;

@@ -5,7 +5,7 @@ use super::data::QueryData;
 use super::filter::QueryFilter;
 use super::selection::{Rows, Selection};
 use crate::output::ParOutput;
-use crate::parallel::{Cost, reduce_blocks};
+use crate::parallel::{Cost, Pool, reduce_blocks};
 use crate::segments::Segments;
 use std::num::NonZeroUsize;
 
@@ -123,11 +123,15 @@ impl<'w, D: QueryData, F: QueryFilter> ParLoop<'w, D, F> {
         all
     }
 
-    fn blocks(&self) -> Blocks<'w, D, F> {
+    pub(crate) fn pool(&self) -> &'w Pool {
+        &self.selection.world.pool
+    }
+
+    pub(crate) fn blocks(&self) -> Blocks<'w, D, F> {
         Blocks::new(self.selection, self.block_rows)
     }
 
-    fn run<R: Send>(
+    pub(crate) fn run<R: Send>(
         self,
         map: impl Fn(usize, Rows<'w, D, F>) -> R + Sync,
         combine: impl Fn(R, R) -> R + Sync,

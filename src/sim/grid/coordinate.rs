@@ -1,0 +1,70 @@
+//! The number types of a grid.
+
+use std::fmt::Debug;
+use std::ops::{Add, Mul, Neg, Rem, Sub};
+
+/// The type of a [`NeighbourGrid`](crate::NeighbourGrid)'s coordinates: `f32` or `f64`.
+#[diagnostic::on_unimplemented(message = "a grid's coordinates are `f32` or `f64`, not `{Self}`")]
+pub trait Coordinate: Float {}
+
+pub trait Float:
+    Copy
+    + Debug
+    + PartialOrd
+    + Send
+    + Sync
+    + Into<f64>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Rem<Output = Self>
+    + Neg<Output = Self>
+    + 'static
+{
+    const ZERO: Self;
+    const HALF: Self;
+    /// A bound on the relative error of one operation.
+    const ROUNDING: f64;
+    /// Results below this may lose all their digits.
+    const UNDERFLOW: f64;
+
+    fn finite(self) -> bool;
+}
+
+macro_rules! coordinate {
+    ($($float:ident),*) => {$(
+        impl Coordinate for $float {}
+
+        impl Float for $float {
+            const ZERO: Self = 0.0;
+            const HALF: Self = 0.5;
+            const ROUNDING: f64 = $float::EPSILON as f64;
+            const UNDERFLOW: f64 = $float::MIN_POSITIVE as f64;
+
+            #[inline]
+            fn finite(self) -> bool {
+                self.is_finite()
+            }
+        }
+    )*};
+}
+
+coordinate!(f32, f64);
+
+#[inline]
+pub(super) fn length_squared<S: Float, const D: usize>(vector: [S; D]) -> S {
+    let mut sum = vector[0] * vector[0];
+    for &x in &vector[1..] {
+        sum = sum + x * x;
+    }
+    sum
+}
+
+/// `to - from`.
+#[inline]
+pub(super) fn difference<S: Float, const D: usize>(mut to: [S; D], from: [S; D]) -> [S; D] {
+    for axis in 0..D {
+        to[axis] = to[axis] - from[axis];
+    }
+    to
+}

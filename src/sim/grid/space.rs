@@ -1,0 +1,98 @@
+//! The box that a grid covers, and how it repeats.
+
+use super::coordinate::Float;
+use crate::error::Error;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Space<S, const D: usize> {
+    pub(super) min: [S; D],
+    pub(super) max: [S; D],
+    pub(super) cell_size: S,
+    pub(super) is_periodic: bool,
+}
+
+impl<S: Float, const D: usize> Space<S, D> {
+    pub(super) fn checked(self) -> Result<Self, Error> {
+        const { assert!(D == 2 || D == 3, "a grid has 2 or 3 dimensions") };
+        let (min, max, cell_size) = (self.min, self.max, self.cell_size);
+        let refuse = |argument: &'static str, reason: String| {
+            Err(Error::InvalidArgument { argument, reason })
+        };
+        for (argument, corner) in [("min", min), ("max", max)] {
+            if !corner.into_iter().all(S::finite) {
+                return refuse(argument, format!("must be finite, but is {corner:?}"));
+            }
+        }
+        if (0..D).any(|axis| max[axis] <= min[axis]) {
+            let reason = format!("must be above min {min:?} on every axis, but is {max:?}");
+            return refuse("max", reason);
+        }
+        if !(0..D).all(|axis| self.side(axis).finite()) {
+            let reason = format!("{max:?} is so far from min {min:?} that a side overflows");
+            return refuse("max", reason);
+        }
+        if !cell_size.finite() || cell_size <= S::ZERO {
+            let reason = format!("must be finite and above zero, but is {cell_size:?}");
+            return refuse("cell_size", reason);
+        }
+        Ok(self)
+    }
+
+    #[inline]
+    pub(super) fn side(&self, axis: usize) -> S {
+        self.max[axis] - self.min[axis]
+    }
+
+    /// Where the grid puts `point`: inside the box if that is periodic, and nowhere if not finite.
+    #[inline]
+    pub(super) fn place(&self, point: [S; D]) -> Option<[S; D]> {
+        if (0..D).all(|axis| self.holds(axis, point[axis])) {
+            Some(point)
+        } else {
+            self.place_outsider(point)
+        }
+    }
+
+    #[inline]
+    fn holds(&self, axis: usize, x: S) -> bool {
+        self.min[axis] <= x && x < self.max[axis]
+    }
+
+    #[cold]
+    fn place_outsider(&self, point: [S; D]) -> Option<[S; D]> {
+        if !point.into_iter().all(S::finite) {
+            None
+        } else if self.is_periodic {
+            Some(std::array::from_fn(|axis| self.wrap(axis, point[axis])))
+        } else {
+            Some(point)
+        }
+    }
+
+    fn wrap(&self, axis: usize, x: S) -> S {
+        if self.holds(axis, x) {
+            return x;
+        }
+        let (min, side) = (self.min[axis], self.side(axis));
+        let lift = |x: S| if x < S::ZERO { x + side } else { x };
+        // Remainders are exact, so a far point keeps all the digits that it has.
+        let wrapped = min + lift(lift(x % side) - lift(min % side));
+        if self.holds(axis, wrapped) {
+            wrapped
+        } else {
+            min
+        }
+    }
+
+    /// The shortest image of a displacement between two points of the box.
+    #[inline]
+    pub(super) fn minimum_image(&self, mut displacement: [S; D]) -> [S; D] {
+        for (axis, x) in displacement.iter_mut().enumerate() {
+            let side = self.side(axis);
+            let above = if *x > side * S::HALF { side } else { S::ZERO };
+            let below = if *x < -side * S::HALF { side } else { S::ZERO };
+            *x = *x - (above - below);
+        }
+        displacement
+    }
+}
