@@ -1,6 +1,6 @@
 //! Component types, and a world's register of them.
 
-use crate::codec::{AsSerialize, as_serialize};
+use crate::codec::{AsSerialize, Saving, as_serialize};
 use crate::type_name::short_name;
 use rustc_hash::FxHashMap;
 use std::alloc::Layout;
@@ -21,6 +21,10 @@ use std::borrow::Cow;
 ///
 /// The options `sparse`, `tracked` and `name` set the items below. Primitive types and `String`
 /// are components already.
+///
+/// [Checkpoints](crate::Container::save) hold a component that also derives serde's `Serialize` and
+/// `Deserialize`. With the option `transient` they hold only who has one, and loading gives each its
+/// `Default`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     note = "put `#[derive(Component)]` on it, or wrap it in a struct that has it"
@@ -33,7 +37,8 @@ pub trait Component: Send + Sync + 'static {
     /// Record when each value was added and last written. See [`Tracked`].
     const TRACKED: bool = false;
 
-    /// The name in messages and look-ups by name. It defaults to the type's, without its module.
+    /// The name in messages, checkpoints and look-ups by name.
+    /// It defaults to the type's, without its module.
     fn name() -> Cow<'static, str> {
         short_name::<Self>().into()
     }
@@ -42,6 +47,12 @@ pub trait Component: Send + Sync + 'static {
     #[doc(hidden)]
     fn serializer() -> Option<AsSerialize> {
         None
+    }
+
+    /// Filled in by the derive for a type that is `Serialize` and `Deserialize`, or `transient`.
+    #[doc(hidden)]
+    fn saving() -> Saving {
+        Saving::Unknown
     }
 }
 
@@ -95,6 +106,8 @@ pub(crate) struct ComponentInfo {
     pub(crate) drop: Option<unsafe fn(*mut u8)>,
     pub(crate) as_any: fn(*const u8) -> *const dyn Any,
     pub(crate) serializer: Option<AsSerialize>,
+    pub(crate) saving: Saving,
+    pub(crate) type_id: TypeId,
     pub(crate) sparse: bool,
     pub(crate) tracked: bool,
 }
@@ -130,6 +143,8 @@ impl Components {
                 drop: std::mem::needs_drop::<T>().then_some(drop_erased::<T>),
                 as_any: |value| value.cast::<T>(),
                 serializer: T::serializer(),
+                saving: T::saving(),
+                type_id: TypeId::of::<T>(),
                 sparse: T::SPARSE,
                 tracked: T::TRACKED,
             });
@@ -139,6 +154,10 @@ impl Components {
 
     pub(crate) fn info(&self, id: ComponentId) -> &ComponentInfo {
         &self.infos[id.index()]
+    }
+
+    pub(crate) fn named(&self, name: &str) -> impl Iterator<Item = &ComponentInfo> {
+        self.infos.iter().filter(move |info| info.name == name)
     }
 
     /// Every type, by [`ComponentId::index`].

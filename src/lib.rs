@@ -27,6 +27,7 @@ mod query;
 mod schedule;
 mod segments;
 mod sim;
+mod snapshot;
 mod storage;
 mod sync;
 mod system;
@@ -53,11 +54,12 @@ pub use query::{
     ReadOnlyData, Slices, With, Without,
 };
 pub use schedule::{Plan, PlannedSystem, Reason, Stage};
-pub use sim::{Coordinate, Neighbour, NeighbourGrid};
+pub use sim::{Coordinate, Neighbour, NeighbourGrid, Claim, Claims, Contributions, Random, RowClaims, RowContributions};
+pub use snapshot::Digest;
 pub use system::{
     Condition, Each, Inbox, IntoSystems, Local, Names, OrderTarget, Removed, Res, ResMut,
-    RowFunction, RowParam, System, SystemConfig, SystemGroup, SystemHandle, SystemParam, SystemSet,
-    Timer, TimerCallback, Timers, Transitions, each,
+    RowFunction, RowParam, SavedState, System, SystemConfig, SystemGroup, SystemHandle,
+    SystemParam, SystemSet, Timer, TimerCallback, Timers, Transitions, each,
 };
 pub use weft_ecs_macros::{Bundle, Component, SystemParam};
 pub use world::{
@@ -73,20 +75,20 @@ pub use serde_json;
 pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
-        Added, Bundle, Changed, Commands, Component, Container, Control, Entity, EventReader,
-        EventWriter, Handler, Inbox, IntoSystems, Local, Log, Mut, Or, Query, Removed, Res, ResMut,
-        RowCommands, RowEventWriter, System, SystemParam, SystemResult, SystemSet, Time, Timer,
-        Timers, With, Without, World, each,
+        Added, Bundle, Changed, Claims, Commands, Component, Container, Contributions, Control,
+        Entity, EventReader, EventWriter, Handler, Inbox, IntoSystems, Local, Log, Mut, Or, Query,
+        Random, Removed, Res, ResMut, RowCommands, RowEventWriter, System, SystemParam,
+        SystemResult, SystemSet, Time, Timer, Timers, With, Without, World, each,
     };
 }
 
 /// For the code that the derives generate. It is no part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::codec::{AsSerialize, Detect, DetectNothing};
+    pub use crate::codec::{AsSerialize, Detect, DetectNothing, Saving};
     pub use crate::command::Flush;
     pub use crate::container::Registration;
-    pub use crate::system::{Declare, Run};
+    pub use crate::system::{Declare, KeptList, Run};
     pub use crate::world::{BundleTypes, ComponentSink};
     pub use inventory;
 }

@@ -2,8 +2,9 @@
 
 use crate::tuples::for_tuples;
 
-/// An output that the blocks of a parallel loop write in row order: `&mut Commands`, or a tuple of
-/// outputs. See [`ParLoop::for_each_with`](crate::ParLoop::for_each_with).
+/// An output that the blocks of a parallel loop write in row order: a `&mut` to
+/// [`Commands`](crate::Commands), an [`EventWriter`](crate::EventWriter), [`Claims`](crate::Claims) or
+/// [`Contributions`](crate::Contributions), or a tuple of outputs. See [`ParLoop::for_each_with`](crate::ParLoop::for_each_with).
 #[diagnostic::on_unimplemented(
     message = "a parallel loop cannot write to `{Self}`",
     note = "pass `&mut commands`, or use `reduce` or `collect` to get values out of the loop"
@@ -38,6 +39,41 @@ pub trait ParOutput: Sealed {
 }
 
 pub trait Sealed {}
+
+/// Makes `&mut $Owner` an output that keeps a `Vec<$Item>` per block, and wraps each in a `$Row`.
+macro_rules! segmented_output {
+    ($Owner:ident<$T:ident>, |$owner:ident| $segments:expr, $Row:ident, $Item:ty) => {
+        impl<$T> $crate::output::Sealed for &mut $Owner<'_, $T> {}
+
+        impl<'o, $T: Send + Sync + 'static> $crate::output::ParOutput for &'o mut $Owner<'_, $T> {
+            type Row<'a> = $Row<'a, $T>;
+            type Split = &'o mut $crate::segments::Segments<Vec<$Item>>;
+            type Shared<'a> = &'a [$crate::segments::Segment<Vec<$Item>>];
+            type Block<'a> = atomic_refcell::AtomicRefMut<'a, Vec<$Item>>;
+
+            fn split(self) -> Self::Split {
+                let $owner = self;
+                &mut $segments
+            }
+
+            fn share(segments: &mut Self::Split, blocks: usize) -> Self::Shared<'_> {
+                segments.split(blocks)
+            }
+
+            #[inline]
+            fn open<'a>(segments: Self::Shared<'a>, block: usize) -> Self::Block<'a> {
+                segments[block].claim()
+            }
+
+            #[inline]
+            fn row<'a>(items: &'a mut Self::Block<'_>) -> Self::Row<'a> {
+                $Row(items)
+            }
+        }
+    };
+}
+
+pub(crate) use segmented_output;
 
 macro_rules! tuple_output {
     ($($T:ident $t:ident),*) => {

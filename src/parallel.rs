@@ -102,6 +102,11 @@ pub(crate) trait Seek: Copy + Send {
     fn seek(self, block: usize) -> Self;
 }
 
+/// For blocks that their number alone finds.
+impl Seek for () {
+    fn seek(self, _: usize) {}
+}
+
 /// Maps each of `count` blocks, and combines the results over a tree that depends on `count` alone.
 ///
 /// Every block runs even if some panic; the lowest one's panic is then resumed.

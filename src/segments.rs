@@ -64,3 +64,13 @@ impl<T: Default> Segments<T> {
             .map(|buffer| buffer.0.get_mut())
     }
 }
+
+impl<T> Segments<Vec<T>> {
+    /// Drops everything, also what an interrupted [`drain`](Self::drain) left.
+    pub(crate) fn clear(&mut self) {
+        self.in_use = 0;
+        self.buffers
+            .iter_mut()
+            .for_each(|buffer| buffer.0.get_mut().clear());
+    }
+}

@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::{DeriveInput, LitStr, parse_quote};
 
 pub(crate) fn derive(mut input: DeriveInput) -> syn::Result<TokenStream> {
-    let (mut sparse, mut tracked) = (false, false);
+    let (mut sparse, mut tracked, mut transient) = (false, false, false);
     // A generic type keeps the trait's default name, which includes its arguments.
     let is_plain = input.generics.params.is_empty();
     let mut name = is_plain.then(|| input.ident.unraw().to_string());
@@ -20,6 +20,8 @@ pub(crate) fn derive(mut input: DeriveInput) -> syn::Result<TokenStream> {
                 sparse = true;
             } else if option.path.is_ident("tracked") {
                 tracked = true;
+            } else if option.path.is_ident("transient") {
+                transient = true;
             } else if option.path.is_ident("name") {
                 let given = option.value()?.parse::<LitStr>()?.value();
                 if given.is_empty() {
@@ -27,7 +29,9 @@ pub(crate) fn derive(mut input: DeriveInput) -> syn::Result<TokenStream> {
                 }
                 name = Some(given);
             } else {
-                return Err(option.error("expected `sparse`, `tracked` or `name = \"...\"`"));
+                return Err(
+                    option.error("expected `sparse`, `tracked`, `transient` or `name = \"...\"`")
+                );
             }
             Ok(())
         })?;
@@ -46,6 +50,14 @@ pub(crate) fn derive(mut input: DeriveInput) -> syn::Result<TokenStream> {
             }
         }
     });
+    let saving = if transient {
+        quote!(::weft_ecs::__private::Saving::transient::<Self>())
+    } else {
+        quote! {
+            use ::weft_ecs::__private::DetectNothing as _;
+            ::weft_ecs::__private::Detect::<Self>(::core::marker::PhantomData).saving()
+        }
+    };
     let marker = tracked
         .then(|| quote!(impl #generics ::weft_ecs::Tracked for #ident #arguments #bounds {}));
     Ok(quote! {
@@ -57,6 +69,10 @@ pub(crate) fn derive(mut input: DeriveInput) -> syn::Result<TokenStream> {
             fn serializer() -> ::core::option::Option<::weft_ecs::__private::AsSerialize> {
                 use ::weft_ecs::__private::DetectNothing as _;
                 ::weft_ecs::__private::Detect::<Self>(::core::marker::PhantomData).serializer()
+            }
+
+            fn saving() -> ::weft_ecs::__private::Saving {
+                #saving
             }
         }
         #marker

@@ -8,7 +8,7 @@ mod system_param;
 use proc_macro::TokenStream;
 use syn::DeriveInput;
 
-/// Implements `Component`. Options: `#[component(sparse, tracked, name = "...")]`.
+/// Implements `Component`. Options: `#[component(sparse, tracked, transient, name = "...")]`.
 #[proc_macro_derive(Component, attributes(component))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     expand(input, component::derive)

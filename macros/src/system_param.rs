@@ -57,6 +57,13 @@ pub(crate) fn derive(input: DeriveInput) -> syn::Result<TokenStream> {
                     #ident { #(#members: #values),* }
                 }
 
+                fn list_kept<'__run>(
+                    state: &'__run mut Self::State,
+                    list: &mut ::weft_ecs::__private::KeptList<'__run>,
+                ) {
+                    #fields::list_kept(&mut state.0, list)
+                }
+
                 fn flush(state: &mut Self::State, flush: &mut ::weft_ecs::__private::Flush<'_>) {
                     #fields::flush(&mut state.0, flush)
                 }

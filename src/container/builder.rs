@@ -23,7 +23,7 @@ const DEFAULT_HELPER_STOP_LIMIT: Duration = Duration::from_secs(5);
 /// More is surely a mistake, and would take minutes to start.
 const MOST_THREADS: usize = 4096;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 enum Threads {
     #[default]
     Global,
@@ -31,8 +31,18 @@ enum Threads {
     Shared(Arc<ThreadPool>),
 }
 
+impl Threads {
+    fn start(self) -> Result<Option<Arc<ThreadPool>>, Error> {
+        Ok(match self {
+            Self::Global => None,
+            Self::Private(count) => Some(Arc::new(start_pool(count)?)),
+            Self::Shared(pool) => Some(pool),
+        })
+    }
+}
+
 /// The settings of a new [`Container`].
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 #[must_use = "call `build`"]
 pub struct ContainerBuilder {
     threads: Threads,
@@ -147,6 +157,24 @@ impl ContainerBuilder {
         }
     }
 
+    /// Starts the pool, and gives settings under which any number of containers use it.
+    pub(super) fn sharing_its_pool(self) -> Result<(Self, Pool), Error> {
+        let pool = Pool {
+            threads: self.threads.start()?,
+            dispatch: self.dispatch,
+        };
+        Ok((
+            Self {
+                threads: pool
+                    .threads
+                    .clone()
+                    .map_or(Threads::Global, Threads::Shared),
+                ..self
+            },
+            pool,
+        ))
+    }
+
     /// Keeps others from finding the container while it is being set up.
     pub(super) fn listed_when_started(self) -> Self {
         Self {
@@ -177,11 +205,7 @@ impl ContainerBuilder {
             });
         }
         let has_private_pool = matches!(self.threads, Threads::Private(_));
-        let threads = match self.threads {
-            Threads::Global => None,
-            Threads::Private(count) => Some(Arc::new(start_pool(count)?)),
-            Threads::Shared(pool) => Some(pool),
-        };
+        let threads = self.threads.start()?;
         let hub = Arc::new(Hub {
             name,
             post: Post::new(self.mailbox_limit.unwrap_or(DEFAULT_MAILBOX_LIMIT)),
@@ -192,6 +216,8 @@ impl ContainerBuilder {
             passes: Default::default(),
             is_started: Default::default(),
             is_threaded: Default::default(),
+            deferred_by_systems: Default::default(),
+            checkpoints_loaded: Default::default(),
         });
         if self.peers.is_some() && !self.is_listed_when_started {
             list_with_manager(&hub)?;

@@ -96,7 +96,7 @@ impl Control<'_> {
         function: impl FnOnce(&mut Container) -> R + Send + 'static,
     ) {
         let (hub, function) = (self.hub.clone(), deferred(function));
-        self.apply(move |_| drop(hub.defer(function)));
+        self.apply(move |_| hub.defer_for_system(function));
     }
 
     /// Sends a message, as [`ContainerHandle::send`](crate::ContainerHandle::send) does. In this

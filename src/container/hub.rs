@@ -60,6 +60,10 @@ pub(super) struct Hub {
     pub(super) passes: AtomicU64,
     pub(super) is_started: AtomicBool,
     pub(super) is_threaded: AtomicBool,
+    // These two belong to the thread that runs the container.
+    /// How many are waiting. They are part of the simulation's state, unlike those from outside.
+    pub(super) deferred_by_systems: AtomicU64,
+    pub(super) checkpoints_loaded: AtomicU64,
 }
 
 impl Hub {
@@ -89,6 +93,25 @@ impl Hub {
             return Err(self.stopped());
         }
         self.post.defer(function).map_err(|_| self.stopped())
+    }
+
+    /// After a stop was requested, the function is dropped.
+    pub(super) fn defer_for_system(&self, function: Deferred) {
+        let loaded = self.checkpoints_loaded.load(Relaxed);
+        self.deferred_by_systems.fetch_add(1, Relaxed);
+        let _ = self.defer(Box::new(move |container| {
+            if container.hub.checkpoints_loaded.load(Relaxed) != loaded {
+                return Ok(());
+            }
+            container.hub.deferred_by_systems.fetch_sub(1, Relaxed);
+            function(container)
+        }));
+    }
+
+    /// They belong to a future that loading a checkpoint has abandoned.
+    pub(super) fn forget_deferred_by_systems(&self) {
+        self.checkpoints_loaded.fetch_add(1, Relaxed);
+        self.deferred_by_systems.store(0, Relaxed);
     }
 
     /// The container that a message given to this one is meant for.

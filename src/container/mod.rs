@@ -1,6 +1,7 @@
 //! A world, its systems, and the loop that runs them.
 
 mod builder;
+mod checkpoint;
 mod control;
 mod export;
 mod handle;
@@ -14,6 +15,7 @@ mod pass;
 mod protocol;
 mod registration;
 mod registry;
+mod replicates;
 mod service;
 
 pub use builder::ContainerBuilder;
@@ -24,6 +26,8 @@ pub use hub::Status;
 pub use manager::Manager;
 pub use registration::Registration;
 pub use service::{Service, ServiceContext, ServiceMut, ServiceRef};
+
+pub(crate) use checkpoint::Timeline;
 
 use crate::clock::{Clock, Stopwatch};
 use crate::error::{Error, Outcome};

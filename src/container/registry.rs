@@ -78,6 +78,11 @@ impl Registry {
             .filter_map(|spec| spec.given_name.clone())
             .collect();
         for mut spec in group.specs {
+            // A default handle comes from a type's name, which no result may depend on.
+            let stream = spec
+                .given_name
+                .as_ref()
+                .map(|name| xxhash_rust::xxh3::xxh3_64(name.as_bytes()));
             let handle = self.choose_handle(
                 spec.given_name,
                 spec.type_name,
@@ -102,7 +107,9 @@ impl Registry {
                     placement: spec.placement,
                 },
             ));
-            runners.push(Runner::new(id, handle, spec.code, world)?);
+            let mut runner = Runner::new(id, handle, spec.code, world)?;
+            runner.stream = stream.unwrap_or(id.0);
+            runners.push(runner);
         }
         self.graph.add(nodes)?;
         self.name_numbers.extend(numbers);
@@ -263,6 +270,10 @@ impl Registry {
         Some(self.runners[position].borrow().report.skipped_commands)
     }
 
+    pub(super) fn forget_plan(&mut self) {
+        self.is_plan_current = false;
+    }
+
     pub(super) fn plan(&self) -> &Plan {
         &self.plan
     }
@@ -312,7 +323,7 @@ impl Registry {
             .collect();
         self.plan = Plan::new(&systems, &placed, name);
 
-self.runners
+        self.runners
             .sort_by_cached_key(|runner| placed[position[&runner.borrow().id]].stage);
         self.positions = (self
             .runners

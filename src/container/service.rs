@@ -110,6 +110,7 @@ impl Container {
         self.world
             .resources
             .register_as::<Installed<S>>(short_name::<S>);
+        self.world.register_transient::<Installed<S>>();
         self.world.insert_resource(Installed(service));
         self.hub.roster.lock().services.push(name.clone());
         self.services.push(ServiceEntry {

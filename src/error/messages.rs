@@ -129,6 +129,20 @@ impl fmt::Display for Error {
             Self::NestedPass {} => {
                 f.write_str("a deferred function cannot run a pass of its own container")
             }
+            Self::Unsaveable { item, advice } => write!(f, "cannot save {item}; {advice}"),
+            Self::CorruptCheckpoint { reason } => write!(f, "not a valid checkpoint: {reason}"),
+            Self::NewerCheckpoint {
+                version,
+                newest_known,
+            } => write!(
+                f,
+                "the checkpoint has format version {version}, and this release reads up to \
+                 {newest_known}; use a newer weft-ecs"
+            ),
+            Self::CheckpointMismatch { reason } => {
+                write!(f, "the checkpoint does not fit this container: {reason}")
+            }
+            Self::Io { action, source } => write!(f, "could not {action}: {source}"),
             Self::Serialization { item, reason } => {
                 write!(f, "could not serialize {item}: {reason}")
             }

@@ -125,6 +125,24 @@ pub enum Error {
     /// A deferred function tried to run a pass.
     #[non_exhaustive]
     NestedPass {},
+    /// Some state is neither saved nor marked transient.
+    #[non_exhaustive]
+    Unsaveable { item: String, advice: String },
+    /// The input is no checkpoint, or is truncated or damaged.
+    #[non_exhaustive]
+    CorruptCheckpoint { reason: String },
+    /// A later release wrote the checkpoint.
+    #[non_exhaustive]
+    NewerCheckpoint { version: u32, newest_known: u32 },
+    /// The checkpoint is for other systems or types than the container has.
+    #[non_exhaustive]
+    CheckpointMismatch { reason: String },
+    /// Reading or writing failed.
+    #[non_exhaustive]
+    Io {
+        action: String,
+        source: std::io::Error,
+    },
     /// A value's `Serialize` failed.
     #[non_exhaustive]
     Serialization { item: String, reason: String },
@@ -180,6 +198,7 @@ impl std::error::Error for Error {
             Self::SystemFailed { source, .. } | Self::Failed { source, .. } => {
                 Some(source.as_ref())
             }
+            Self::Io { source, .. } => Some(source),
             _ => None,
         }
     }

@@ -1,7 +1,9 @@
 //! The events of one type that some reader has yet to read.
 
+use crate::codec::Batch;
 use crate::type_name::short_name;
-use crate::world::{ResourceId, World};
+use crate::world::{AnyQueue, QueueKind, ResourceId, World};
+use std::any::{Any, TypeId};
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
@@ -29,9 +31,17 @@ impl<E: Send + Sync + 'static> EventQueue<E> {
                 first: 0,
                 readers: Vec::new(),
             });
-            world
-                .shrinkers
-                .push(|world| Self::of(world).events.shrink_to_fit());
+            world.register_transient::<Self>();
+            world.queues.push(QueueKind {
+                event: TypeId::of::<E>(),
+                event_name: short_name::<E>,
+                get: |world| {
+                    world
+                        .resource::<Self>()
+                        .expect("users cannot remove a queue")
+                },
+                get_mut: |world| Self::of(world),
+            });
         }
         id
     }
@@ -52,7 +62,7 @@ impl<E: Send + Sync + 'static> EventQueue<E> {
 
     /// Drops the events that every reader has read.
     pub(crate) fn trim(&mut self) {
-        let mut slowest = self.first + self.events.len() as u64;
+        let mut slowest = self.end();
         self.readers.retain(|reader| {
             reader
                 .upgrade()
@@ -62,6 +72,34 @@ impl<E: Send + Sync + 'static> EventQueue<E> {
         let read = (slowest - self.first) as usize;
         self.first = slowest;
         self.events.drain(..read);
+    }
+}
+
+impl<E: Send + Sync + 'static> AnyQueue for EventQueue<E> {
+    fn len(&self) -> usize {
+        self.events.len()
+    }
+
+    fn event(&self, index: usize) -> &dyn Any {
+        &self.events[index]
+    }
+
+    fn end(&self) -> u64 {
+        self.first + self.events.len() as u64
+    }
+
+    fn replace(&mut self, batches: Vec<Box<dyn Batch>>) -> Box<dyn Any + Send> {
+        let events = batches.into_iter().flat_map(|batch| {
+            *(batch as Box<dyn Any>)
+                .downcast::<Vec<E>>()
+                .expect("its own type")
+        });
+        self.first = 0;
+        Box::new(std::mem::replace(&mut self.events, events.collect()))
+    }
+
+    fn shrink_to_fit(&mut self) {
+        self.events.shrink_to_fit();
     }
 }
 

@@ -1,8 +1,7 @@
 //! Writing to a queue.
 
-use crate::output::{ParOutput, Sealed};
-use crate::segments::{Segment, Segments};
-use atomic_refcell::AtomicRefMut;
+use crate::output::segmented_output;
+use crate::segments::Segments;
 
 /// A system parameter that sends events of type `E` to every [`EventReader`](crate::EventReader).
 ///
@@ -53,29 +52,4 @@ impl<E> RowEventWriter<'_, E> {
     }
 }
 
-impl<E> Sealed for &mut EventWriter<'_, E> {}
-
-impl<'o, E: Send + Sync + 'static> ParOutput for &'o mut EventWriter<'_, E> {
-    type Row<'a> = RowEventWriter<'a, E>;
-    type Split = &'o mut Segments<Vec<E>>;
-    type Shared<'a> = &'a [Segment<Vec<E>>];
-    type Block<'a> = AtomicRefMut<'a, Vec<E>>;
-
-    fn split(self) -> Self::Split {
-        self.0
-    }
-
-    fn share(segments: &mut Self::Split, blocks: usize) -> Self::Shared<'_> {
-        segments.split(blocks)
-    }
-
-    #[inline]
-    fn open<'a>(segments: Self::Shared<'a>, block: usize) -> Self::Block<'a> {
-        segments[block].claim()
-    }
-
-    #[inline]
-    fn row<'a>(events: &'a mut Self::Block<'_>) -> RowEventWriter<'a, E> {
-        RowEventWriter(events)
-    }
-}
+segmented_output!(EventWriter<E>, |writer| *writer.0, RowEventWriter, E);

@@ -14,6 +14,7 @@ pub struct QueryCache<D: Term, F: Term> {
     ids: (D::Ids, F::Ids),
     matched: Vec<TableId>,
     tables_seen: usize,
+    epoch: u64,
     loop_cost: Cost,
 }
 
@@ -24,6 +25,7 @@ impl<D: QueryData, F: Term> QueryCache<D, F> {
             ids: <(D, F)>::ids(&world.components),
             matched: Vec::new(),
             tables_seen: 0,
+            epoch: world.tables.epoch(),
             loop_cost: Cost::default(),
         }
     }
@@ -31,13 +33,17 @@ impl<D: QueryData, F: Term> QueryCache<D, F> {
     /// Looks at the tables created since the last call.
     #[inline]
     pub(crate) fn refresh(&mut self, world: &World) {
-        if self.tables_seen != world.tables.ids().len() {
+        if self.tables_seen != world.tables.ids().len() || self.epoch != world.tables.epoch() {
             self.match_new_tables(world);
         }
     }
 
     #[cold]
     fn match_new_tables(&mut self, world: &World) {
+        if self.epoch != world.tables.epoch() {
+            (self.epoch, self.tables_seen) = (world.tables.epoch(), 0);
+            self.matched.clear();
+        }
         let selection = self.select(world, world.ticks);
         let new = world.tables.ids()[self.tables_seen..].iter().copied();
         let new: Vec<TableId> = new

@@ -1,5 +1,11 @@
-//! What simulations need beyond entities and systems.
+//! What simulations need in order to be both parallel and reproducible.
 
+mod claims;
+mod contributions;
 mod grid;
+mod random;
 
+pub use claims::{Claim, Claims, RowClaims};
+pub use contributions::{Contributions, RowContributions};
 pub use grid::{Coordinate, Neighbour, NeighbourGrid};
+pub use random::Random;

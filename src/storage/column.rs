@@ -74,6 +74,30 @@ impl Column {
         }
     }
 
+    /// Moves `count` values to the end.
+    ///
+    /// # Safety
+    /// `values` points to that many of the column's type, which are not used again. `len` is the column's
+    /// length, and they fit behind it.
+    pub(super) unsafe fn append(
+        &mut self,
+        len: usize,
+        values: *const u8,
+        count: usize,
+        ticks: &[(Tick, Tick)],
+    ) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.item(len)
+                .copy_from_nonoverlapping(values, count * self.item_size)
+        };
+        if let Some(ours) = &mut self.ticks {
+            ticks
+                .iter()
+                .for_each(|&(added, changed)| ours.push(added, changed));
+        }
+    }
+
     /// The value in `row`, marked as changed.
     ///
     /// # Safety

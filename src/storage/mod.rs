@@ -11,6 +11,6 @@ mod ticks;
 pub(crate) use column::Column;
 pub(crate) use slots::{Location, Slots, TableId};
 pub(crate) use sparse::{SparseSet, SparseSets};
-pub(crate) use table::Table;
+pub(crate) use table::{ColumnPart, Table};
 pub(crate) use tables::Tables;
 pub(crate) use ticks::{RowTicks, Tick, Ticks};

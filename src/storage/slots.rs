@@ -154,6 +154,59 @@ impl Slots {
     }
 }
 
+/// Saving and loading. Each `restore` gives `None` if it would break an invariant.
+impl Slots {
+    pub(crate) fn len(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub(crate) fn generation(&self, index: usize) -> u32 {
+        self.slots[index].generation.get()
+    }
+
+    pub(crate) fn free_list(&self) -> &[u32] {
+        &self.free
+    }
+
+    pub(crate) fn living(&self, index: u32) -> Option<Entity> {
+        let entity = Entity::new(index, self.slots.get(index as usize)?.generation);
+        self.locate(entity).map(|_| entity)
+    }
+
+    /// Adds a slot that is neither in use nor on the free list.
+    pub(crate) fn restore_slot(&mut self, generation: u32) -> Option<()> {
+        let generation =
+            NonZeroU32::new(generation).filter(|_| self.slots.len() < u32::MAX as usize)?;
+        self.slots.push(Slot {
+            generation,
+            ..Slot::UNUSED
+        });
+        Some(())
+    }
+
+    pub(crate) fn restore_entity(&mut self, index: u32, location: Location) -> Option<Entity> {
+        let slot = self
+            .slots
+            .get_mut(index as usize)
+            .filter(|slot| slot.location.table == TableId::FREE)?;
+        slot.location = location;
+        Some(Entity::new(index, slot.generation))
+    }
+
+    pub(crate) fn restore_free_list(&mut self, free: Vec<u32>) -> Option<()> {
+        let mut seen = fixedbitset::FixedBitSet::with_capacity(self.slots.len());
+        let is_free = |index: usize| {
+            self.slots
+                .get(index)
+                .is_some_and(|slot| slot.location.table == TableId::FREE)
+        };
+        let is_sound = free
+            .iter()
+            .all(|&index| is_free(index as usize) && !seen.put(index as usize));
+        is_sound.then(|| self.free = free)
+    }
+}
+
 #[inline]
 fn first_use(index: usize) -> Entity {
     assert!(

@@ -1,9 +1,9 @@
 //! Components that live outside the tables, found by entity index.
 
 use super::column::Column;
-use super::table::Table;
+use super::table::{ColumnPart, Table};
 use super::ticks::Tick;
-use crate::component::{Component, ComponentId, ComponentInfo};
+use crate::component::{Component, ComponentId, ComponentInfo, Components};
 use crate::entity::Entity;
 use crate::unwind::FirstPanic;
 
@@ -62,16 +62,12 @@ impl SparseSet {
                 value,
             ));
         }
-        let index = entity.index() as usize;
-        if self.rows.len() <= index {
-            self.rows.resize(index + 1, ABSENT);
-        }
         self.values.make_room(1);
+        *self.row_slot(entity) = self.values.len() as u32;
         // SAFETY: there is room, and the one column is filled at once with the right type.
         unsafe {
             let row = self.values.push_row(entity);
             self.column_mut().push(row, value, tick);
-            self.rows[index] = row as u32;
         }
         None
     }
@@ -102,6 +98,35 @@ impl SparseSet {
         if let Some(moved) = moved {
             self.rows[moved.index() as usize] = row as u32;
         }
+    }
+
+    pub(crate) fn values(&self) -> &Table {
+        &self.values
+    }
+
+    /// As [`Table::append`]. After an error the set must not be used again.
+    pub(crate) fn append(
+        &mut self,
+        entities: &[Entity],
+        part: ColumnPart,
+        components: &Components,
+    ) -> Result<(), &'static str> {
+        for (&entity, row) in entities.iter().zip(self.values.len()..) {
+            if self.row(entity).is_some() {
+                return Err("an entity is in a sparse set twice");
+            }
+            *self.row_slot(entity) = row as u32;
+        }
+        self.values.append(entities, vec![part], components)
+    }
+
+    #[inline]
+    fn row_slot(&mut self, entity: Entity) -> &mut u32 {
+        let index = entity.index() as usize;
+        if self.rows.len() <= index {
+            self.rows.resize(index + 1, ABSENT);
+        }
+        &mut self.rows[index]
     }
 
     pub(crate) fn shrink_to_fit(&mut self) {

@@ -1,7 +1,9 @@
 //! Rows of entities that have the same set of components.
 
 use super::column::Column;
-use crate::component::{ComponentId, ComponentInfo};
+use super::ticks::Tick;
+use crate::codec::Batch;
+use crate::component::{ComponentId, ComponentInfo, Components};
 use crate::entity::Entity;
 use crate::unwind::FirstPanic;
 
@@ -163,6 +165,50 @@ impl Table {
             }
         }
         self.entities.get(row).copied()
+    }
+}
+
+/// Some rows of one column, on their way in from a checkpoint.
+pub(crate) struct ColumnPart {
+    pub(crate) component: ComponentId,
+    pub(crate) values: Box<dyn Batch>,
+    /// When each was added and last changed, if the component is tracked.
+    pub(crate) ticks: Vec<(Tick, Tick)>,
+}
+
+impl Table {
+    /// Adds whole rows. It changes nothing unless `parts` fills every column with its own type.
+    pub(crate) fn append(
+        &mut self,
+        entities: &[Entity],
+        mut parts: Vec<ColumnPart>,
+        components: &Components,
+    ) -> Result<(), &'static str> {
+        parts.sort_by_key(|part| part.component);
+        let fits = |(part, column): (&ColumnPart, &Column)| {
+            part.component == column.component()
+                && part.values.len() == entities.len()
+                && part.ticks.len() == column.ticks().map_or(0, |_| entities.len())
+                && (entities.is_empty()
+                    || part.values.item(0).type_id() == components.info(part.component).type_id)
+        };
+        if parts.len() != self.columns.len() || !parts.iter().zip(&self.columns).all(fits) {
+            return Err("a column's values do not fit its table");
+        }
+        self.make_room(entities.len());
+        for (part, column) in parts.iter_mut().zip(&mut self.columns) {
+            // SAFETY: there is room, the type and the count were checked, and the batch gives its values up.
+            unsafe {
+                column.append(
+                    self.entities.len(),
+                    part.values.forget_items(),
+                    entities.len(),
+                    &part.ticks,
+                )
+            };
+        }
+        self.entities.extend(entities);
+        Ok(())
     }
 }
 

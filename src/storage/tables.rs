@@ -8,6 +8,8 @@ use std::ops::{Index, IndexMut};
 
 /// Tables in creation order, which is the order that queries visit them in. None is ever removed.
 pub struct Tables {
+    /// How many times a checkpoint has replaced all the tables.
+    epoch: u64,
     tables: Vec<Table>,
     ids: Vec<TableId>,
     by_components: FxHashMap<Box<[ComponentId]>, TableId>,
@@ -20,6 +22,7 @@ pub struct Tables {
 impl Default for Tables {
     fn default() -> Self {
         let mut tables = Self {
+            epoch: 0,
             tables: Vec::new(),
             ids: Vec::new(),
             by_components: FxHashMap::default(),
@@ -35,6 +38,16 @@ impl Tables {
     #[inline]
     pub(crate) fn ids(&self) -> &[TableId] {
         &self.ids
+    }
+
+    /// Table numbers from another epoch mean nothing.
+    #[inline]
+    pub(crate) fn epoch(&self) -> u64 {
+        self.epoch
+    }
+
+    pub(crate) fn succeed(&mut self, old: &Self) {
+        self.epoch = old.epoch + 1;
     }
 
     #[inline]

@@ -2,6 +2,7 @@
 
 use super::declare::Declare;
 use super::param::{Context, Run};
+use super::state::KeptList;
 use crate::command::Flush;
 use crate::error::SystemResult;
 use crate::sync::Unshared;
@@ -19,6 +20,8 @@ pub trait Callable<Output>: Send {
     unsafe fn call(&mut self, run: &Run<'_>) -> Output;
 
     fn flush(&mut self, flush: &mut Flush<'_>);
+
+    fn list_kept<'a>(&'a mut self, list: &mut KeptList<'a>);
 
     // The rest is for structs.
 

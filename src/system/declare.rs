@@ -56,6 +56,7 @@ pub struct Declare<'a> {
     pub(crate) world: &'a mut World,
     pub(crate) handle: &'a SystemHandle,
     pub(crate) needs: Needs,
+    pub(crate) row_streams: u64,
     query_names: Vec<String>,
     refusal: Option<String>,
 }
@@ -71,6 +72,7 @@ impl<'a> Declare<'a> {
             world,
             handle,
             needs: Needs::default(),
+            row_streams: 0,
             query_names: Vec::new(),
             refusal: None,
         };

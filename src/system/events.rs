@@ -3,6 +3,7 @@
 use super::declare::Declare;
 use super::param::{Context, Run, SystemParam};
 use super::row_param::RowParam;
+use super::state::{Kept, KeptList};
 use crate::command::Flush;
 use crate::error::Fault;
 use crate::event::{EventQueue, EventReader, EventWriter, ReadPosition, RowEventWriter};
@@ -40,6 +41,11 @@ unsafe impl<E: Send + Sync + 'static> SystemParam for EventReader<'_, E> {
 
     fn flush(_: &mut ReaderState, flush: &mut Flush<'_>) {
         trim::<E>(flush);
+    }
+
+    fn list_kept<'a>(state: &'a mut ReaderState, list: &mut KeptList<'a>) {
+        list.0
+            .push(Kept::Reader(std::any::TypeId::of::<E>(), &state.next));
     }
 }
 

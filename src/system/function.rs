@@ -4,6 +4,7 @@ use super::body::{Body, Callable};
 use super::config::{IntoSystems, SystemConfig};
 use super::declare::Declare;
 use super::param::{Run, SystemParam};
+use super::state::KeptList;
 use crate::command::Flush;
 use crate::error::{Outcome, SystemResult};
 use crate::sync::Unshared;
@@ -65,6 +66,10 @@ where
 
     fn flush(&mut self, flush: &mut Flush<'_>) {
         F::Params::flush(&mut self.state, flush);
+    }
+
+    fn list_kept<'a>(&'a mut self, list: &mut KeptList<'a>) {
+        F::Params::list_kept(&mut self.state, list);
     }
 }
 

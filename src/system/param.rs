@@ -1,6 +1,7 @@
 //! The parameters of ordinary systems.
 
 use super::declare::Declare;
+use super::state::{Kept, KeptList};
 use super::timers::TimerList;
 use crate::command::{CommandBuffer, Commands, Flush};
 use crate::query::{Query, QueryCache, QueryData, QueryFilter};
@@ -8,7 +9,7 @@ use crate::storage::Ticks;
 use crate::tuples::for_tuples;
 use crate::world::{WatchLog, World};
 use serde_json::Value;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::ops::{Deref, DerefMut};
 use std::time::Duration;
@@ -22,6 +23,8 @@ pub struct Context<'w> {
     pub(crate) world: &'w World,
     pub(crate) ticks: Ticks,
     pub(crate) last_update: Duration,
+    /// Tells the system's random numbers from the others'.
+    pub(crate) stream: u64,
 }
 
 /// What all the parameters of one system share.
@@ -31,6 +34,18 @@ pub(crate) struct Own {
     pub(super) timers: RefCell<TimerList>,
     pub(super) transitions: WatchLog,
     pub(super) inbox: RefCell<VecDeque<Value>>,
+    /// A pass, and how many random streams the system has taken in it.
+    pub(super) streams_taken: Cell<(u64, u64)>,
+}
+
+impl Own {
+    /// Counts up from 0 in each pass.
+    pub(crate) fn next_stream(&self, pass: u64) -> u64 {
+        let (counted_in, taken) = self.streams_taken.get();
+        let number = if counted_in == pass { taken } else { 0 };
+        self.streams_taken.set((pass, number + 1));
+        number
+    }
 }
 
 /// One run of an ordinary system.
@@ -97,6 +112,10 @@ pub unsafe trait SystemParam {
     /// Called when the stage ends, if the system has declared any output.
     #[doc(hidden)]
     fn flush(_state: &mut Self::State, _flush: &mut Flush<'_>) {}
+
+    /// Lists whatever in the state can affect a later run.
+    #[doc(hidden)]
+    fn list_kept<'a>(_state: &'a mut Self::State, _list: &mut KeptList<'a>) {}
 }
 
 // SAFETY: the query touches what its terms declare.
@@ -162,6 +181,10 @@ unsafe impl<T: Default + Send + 'static> SystemParam for Local<'_, T> {
     unsafe fn fetch<'w>(value: &'w mut T, _: &Run<'w>) -> Local<'w, T> {
         Local(value)
     }
+
+    fn list_kept<'a>(value: &'a mut T, list: &mut KeptList<'a>) {
+        list.0.push(Kept::Value(value, None));
+    }
 }
 
 macro_rules! tuple_param {
@@ -184,6 +207,10 @@ macro_rules! tuple_param {
 
             fn flush(($($t,)*): &mut Self::State, flush: &mut Flush<'_>) {
                 $($T::flush($t, flush);)*
+            }
+
+            fn list_kept<'a>(($($t,)*): &'a mut Self::State, list: &mut KeptList<'a>) {
+                $($T::list_kept($t, list);)*
             }
         }
     };

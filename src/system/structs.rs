@@ -3,6 +3,7 @@
 use super::body::{Body, Callable};
 use super::config::{IntoSystems, SystemConfig};
 use super::param::{Run, SystemParam};
+use super::state::{KeptList, SavedState};
 use crate::command::Flush;
 use crate::error::SystemResult;
 use crate::sync::Unshared;
@@ -57,6 +58,12 @@ pub trait System: Send + 'static {
         Err(format!("timer `{name}` has no callback; implement `System::timer_fired`").into())
     }
 
+    /// The part of the struct that changes as the simulation runs, for checkpoints to hold:
+    /// `Some(SavedState::new(&mut self.totals))`. The rest counts as settings.
+    fn saved(&mut self) -> Option<SavedState<'_>> {
+        None
+    }
+
     /// Its entry in [`Container::export`](crate::Container::export).
     fn export(&self, _world: &World) -> Value {
         Value::Null
@@ -80,6 +87,11 @@ where
 
     fn flush(&mut self, flush: &mut Flush<'_>) {
         <S::Params<'static>>::flush(&mut self.state, flush);
+    }
+
+    fn list_kept<'a>(&'a mut self, list: &mut KeptList<'a>) {
+        list.add_saved(self.system.saved());
+        <S::Params<'static>>::list_kept(&mut self.state, list);
     }
 
     unsafe fn call_timer(&mut self, name: &str, run: &Run<'_>) -> Option<SystemResult> {

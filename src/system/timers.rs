@@ -31,7 +31,7 @@ use std::time::Duration;
 /// assert_eq!(sim.world().resource::<Season>()?.0, 2);
 /// # Ok::<(), weft_ecs::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Timer {
     pub(crate) name: Arc<str>,
     pub(crate) rhythm: Rhythm,

@@ -2,6 +2,7 @@
 
 use super::declare::Declare;
 use super::param::{Run, SystemParam};
+use super::state::{Kept, KeptList};
 use crate::component::Tracked;
 use crate::entity::Entity;
 use crate::world::{Aspect, Transition, WatchLog};
@@ -93,5 +94,9 @@ unsafe impl<T: Tracked> SystemParam for Removed<'_, T> {
 
     unsafe fn fetch<'w>(log: &'w mut WatchLog, _: &Run<'w>) -> Removed<'w, T> {
         Removed(Transitions(log), PhantomData)
+    }
+
+    fn list_kept<'a>(log: &'a mut WatchLog, list: &mut KeptList<'a>) {
+        list.0.push(Kept::Transitions(log));
     }
 }

@@ -24,7 +24,15 @@ impl Handles {
             .map(|(handle, &entity)| (&**handle, entity))
     }
 
-    pub(crate) fn assign(&mut self, entity: Entity, handle: &str) {
+    /// `None` if the handle is empty or in use, or the entity has one.
+    pub(super) fn assign_new(&mut self, entity: Entity, handle: &str) -> Option<()> {
+        let is_new = !handle.is_empty()
+            && !self.entities.contains_key(handle)
+            && !self.handles.contains_key(&entity);
+        is_new.then(|| self.assign(entity, handle))
+    }
+
+    fn assign(&mut self, entity: Entity, handle: &str) {
         self.release(entity);
         let handle: Arc<str> = handle.into();
         self.entities.insert(handle.clone(), entity);

@@ -3,7 +3,7 @@
 use super::World;
 use crate::component::{Component, ComponentId};
 use crate::entity::Entity;
-use crate::storage::Column;
+use crate::storage::{Column, Table};
 use std::any::Any;
 
 /// Look-ups. None of them allocates or creates anything.
@@ -57,6 +57,23 @@ impl World {
         // SAFETY: the row is the entity's, and `as_any` is for this column's type. `&self` rules out
         // writers.
         Some(unsafe { &*(info.as_any)(column.item(row)) })
+    }
+
+    /// The values of one column of one of this world's tables or sets, by row.
+    pub(crate) fn column_values<'w>(
+        &'w self,
+        table: &'w Table,
+        component: ComponentId,
+    ) -> impl Fn(usize) -> &'w dyn Any {
+        let (column, as_any) = (
+            table.column(component).expect("a column of the table"),
+            self.components.info(component).as_any,
+        );
+        move |row| {
+            assert!(row < table.len());
+            // SAFETY: as in `get_erased`.
+            unsafe { &*as_any(column.item(row)) }
+        }
     }
 
     /// The column and the row that hold one of the entity's components.

@@ -8,7 +8,9 @@ mod lookup;
 mod notify;
 mod prefab;
 mod resources;
+mod restore;
 mod rows;
+mod saving;
 mod shared;
 mod structure;
 
@@ -18,8 +20,11 @@ pub use handles::uuid;
 pub use notify::{Audience, Handler, Subscription, Topic, Transition};
 pub use prefab::Prefab;
 
-pub(crate) use notify::{BuiltIn, WatchLog};
+pub(crate) use notify::{BuiltIn, Held, WatchLog};
 pub(crate) use resources::{ResourceId, ResourceUse};
+pub(crate) use restore::Population;
+pub(crate) use saving::{AnyQueue, QueueKind, SavedType};
+pub(crate) use shared::SharedValue;
 
 use crate::clock::Time;
 use crate::component::{Component, ComponentId, Components};
@@ -32,6 +37,7 @@ use bundle::Bundles;
 use handles::Handles;
 use notify::Listeners;
 use resources::Resources;
+use saving::SavedTypes;
 use shared::SharedValues;
 use std::any::Any;
 use std::fmt;
@@ -81,12 +87,12 @@ pub struct World {
     is_observed: bool,
     /// Whether it is in a container that is still being set up, so that listeners may yet come.
     pub(crate) is_before_first_pass: bool,
-    /// Each gives back the spare memory of something whose type this module does not know.
-    pub(crate) shrinkers: Vec<fn(&mut Self)>,
+    pub(crate) queues: Vec<QueueKind>,
+    pub(crate) saved_types: SavedTypes,
     /// The ids that `spawn_batch` returns, when handlers may have moved them.
     last_batch: Vec<Entity>,
     bundles: Bundles,
-    shared: SharedValues,
+    pub(crate) shared: SharedValues,
 }
 
 impl World {
@@ -111,7 +117,8 @@ impl World {
             listeners: Listeners::default(),
             is_observed: false,
             is_before_first_pass: false,
-            shrinkers: Vec::new(),
+            queues: Vec::new(),
+            saved_types: SavedTypes::default(),
             last_batch: Vec::new(),
             bundles: Bundles::default(),
             shared: SharedValues::new(),
@@ -156,10 +163,10 @@ impl World {
     /// index ever used. A steady simulation never needs it.
     pub fn shrink_to_fit(&mut self) {
         self.last_batch = Vec::new();
-        self.shrinkers
+        self.queues
             .clone()
-            .into_iter()
-            .for_each(|shrink| shrink(self));
+            .iter()
+            .for_each(|kind| (kind.get_mut)(self).shrink_to_fit());
         self.slots.shrink_to_fit();
         self.tables.iter_mut().for_each(Table::shrink_to_fit);
         self.sparse.iter_mut().for_each(|set| set.shrink_to_fit());

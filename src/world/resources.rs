@@ -100,6 +100,21 @@ impl Resources {
             .downcast_mut()
     }
 
+    /// `value` is of the type that `id` was registered for.
+    pub(crate) fn replace(&mut self, id: ResourceId, value: Box<dyn Any + Send + Sync>) -> Value {
+        self.cells[id.0].get_mut().replace(value)
+    }
+
+    pub(crate) fn take_where(
+        &mut self,
+        should_go: impl Fn(&dyn Any) -> bool,
+    ) -> Vec<Box<dyn Any + Send + Sync>> {
+        self.cells
+            .iter_mut()
+            .filter_map(|cell| cell.get_mut().take_if(|value| should_go(&**value)))
+            .collect()
+    }
+
     fn value_mut<T: 'static>(&mut self) -> Option<&mut Value> {
         let id = self.id::<T>()?;
         Some(self.cells[id.0].get_mut())
@@ -126,6 +141,19 @@ fn missing<T>() -> Error {
 
 /// Resources.
 impl World {
+    /// Each resource, with the name of its type.
+    pub(crate) fn resource_values(&self) -> impl Iterator<Item = (&str, &dyn Any)> {
+        self.resources
+            .names
+            .iter()
+            .zip(&self.resources.cells)
+            .filter_map(|(name, cell)| {
+                // SAFETY: as in `resource`.
+                let value: &dyn Any = unsafe { &*cell.as_ptr() }.as_deref()?;
+                Some((name.as_str(), value))
+            })
+    }
+
     /// Stores the world's one value of type `T`, and returns the one it replaces.
     pub fn insert_resource<T: Send + Sync + 'static>(&mut self, value: T) -> Option<T> {
         if let Ok(current) = self.resource_mut::<T>() {

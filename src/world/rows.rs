@@ -46,7 +46,8 @@ impl World {
         &mut self,
         bundles: impl Iterator<Item = B>,
     ) -> Result<&[Entity], Error> {
-        self.bundles.register::<B>(&mut self.components, &mut self.sparse)?;
+        self.bundles
+            .register::<B>(&mut self.components, &mut self.sparse)?;
         let mut bundles = bundles.peekable();
         // An empty batch must not create its table, since that sets the order of rows.
         if bundles.peek().is_none() {

@@ -1,12 +1,18 @@
 //! Named, shared, read-only values, such as meshes or look-up tables.
 
 use super::World;
+use crate::type_name::short_name;
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-/// Each value is an `Arc<T>`, boxed so that `T` may be unsized.
-pub(super) type SharedValues = BTreeMap<String, Box<dyn Any + Send + Sync>>;
+pub(crate) struct SharedValue {
+    /// An `Arc<T>`, boxed so that `T` may be unsized.
+    pub(crate) value: Box<dyn Any + Send + Sync>,
+    pub(crate) type_name: fn() -> String,
+}
+
+pub(super) type SharedValues = BTreeMap<String, SharedValue>;
 
 /// Shared resources: any number of a type, each under a name.
 impl World {
@@ -16,7 +22,13 @@ impl World {
         name: impl Into<String>,
         value: Arc<T>,
     ) {
-        self.shared.insert(name.into(), Box::new(value));
+        self.shared.insert(
+            name.into(),
+            SharedValue {
+                value: Box::new(value),
+                type_name: short_name::<Arc<T>>,
+            },
+        );
     }
 
     /// Adds or replaces several values.
@@ -32,7 +44,7 @@ impl World {
     /// The value of this name, if there is one and it is a `T`. Nothing is copied, and it stays valid
     /// after it is replaced or the world is dropped.
     pub fn shared<T: Send + Sync + ?Sized + 'static>(&self, name: &str) -> Option<Arc<T>> {
-        self.shared.get(name)?.downcast_ref().cloned()
+        self.shared.get(name)?.value.downcast_ref().cloned()
     }
 
     /// Removes the value of this name. Returns `false` if there is none.

@@ -1,5 +1,6 @@
 //! A system that is tied to a world, with everything that it keeps between passes.
 
+mod checkpoint;
 mod hooks;
 mod run;
 
@@ -34,6 +35,8 @@ pub(crate) struct Runner {
     pub(crate) is_due: bool,
     pub(crate) cost: Cost,
     pub(crate) report: Report,
+    /// Keys its random numbers.
+    pub(crate) stream: u64,
     body: Body,
     conditions: Vec<Gate>,
     callbacks: Vec<(String, Unshared<Box<dyn Callable<SystemResult>>>)>,
@@ -72,6 +75,7 @@ impl Runner {
             report: Report::default(),
             rhythm: None,
             own: Unshared::default(),
+            stream: id.0,
             last_run: 0,
             last_update: Duration::ZERO,
         };

@@ -19,6 +19,7 @@ impl Runner {
                 now: world.ticks.now,
             },
             last_update: self.last_update,
+            stream: self.stream,
         }
     }
 

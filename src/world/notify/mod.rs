@@ -15,7 +15,7 @@ pub use handler::{Handler, Subscription};
 pub use topic::Topic;
 pub use watch::Transition;
 
-pub(crate) use topic::BuiltIn;
+pub(crate) use topic::{BuiltIn, Held};
 pub(crate) use watch::WatchLog;
 
 use super::World;

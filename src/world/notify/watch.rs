@@ -10,7 +10,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
 
 /// An entity entered or left a watched [`Aspect`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Transition {
     /// The name that the aspect is [watched](crate::IntoSystems::watch) under.
@@ -79,6 +79,14 @@ impl World {
             log: Arc::downgrade(log),
         });
         self.review_listeners();
+    }
+
+    /// After all the entities were replaced, which nobody is told of.
+    pub(in crate::world) fn resync_watchers(&mut self) {
+        for index in 0..self.listeners.watchers.len() {
+            self.listeners.watchers[index].members =
+                self.members(&self.listeners.watchers[index].sets);
+        }
     }
 
     fn members(&self, sets: &Sets<ComponentId>) -> FixedBitSet {

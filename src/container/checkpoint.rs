@@ -1,0 +1,124 @@
+//! The container's side of saving and loading.
+
+use super::Container;
+use crate::clock::{Clock, Stopwatch, Time};
+use crate::error::Error;
+use crate::storage::{Tick, Ticks};
+use crate::system::{Runner, SystemHandle};
+use crate::world::World;
+use serde::{Deserialize, Serialize};
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+/// Where a container is in its run. Its field names are part of the checkpoint format.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Timeline {
+    passes: u64,
+    seed: u64,
+    time: Time,
+    /// If it was given a fixed-step clock. Other clocks belong to the machine.
+    fixed_step: Option<Duration>,
+    tick: Tick,
+    pass_start_tick: Tick,
+    is_before_first_pass: bool,
+}
+
+impl Timeline {
+    /// Whether the counters have room to go on.
+    pub(crate) fn is_plausible(&self) -> bool {
+        self.passes.max(self.tick) < 1 << 63 && self.pass_start_tick <= self.tick
+    }
+}
+
+impl Container {
+    /// Starts every system that is not started, so that no checkpoint has an `init` still to run.
+    pub(crate) fn start_everything(&mut self) -> Result<(), Error> {
+        self.registry.check_world(&self.world)?;
+        self.settle()?;
+        while self.needs_start_up && !self.hub.signal.is_stop_requested() {
+            self.start_up()?;
+        }
+        Ok(())
+    }
+
+    /// Brings all the state that a checkpoint holds into the world and the systems.
+    pub(crate) fn prepare_to_save(&mut self) -> Result<(), Error> {
+        self.start_everything()?;
+        if self.hub.deferred_by_systems.load(Relaxed) > 0 && !self.is_stopped() {
+            return Err(Error::Unsaveable {
+                item: "a function that a system deferred".into(),
+                advice: "save after the next pass, or send a message or an event instead".into(),
+            });
+        }
+        self.collect_mail(true);
+        Ok(())
+    }
+
+    pub(crate) fn check_can_load(&self) -> Result<(), Error> {
+        if self.hub.signal.is_stop_requested() {
+            return Err(self.hub.stopped());
+        }
+        self.registry.check_world(&self.world)
+    }
+
+    pub(crate) fn handles_in_order(&mut self) -> Vec<SystemHandle> {
+        let order = self.registry.order();
+        order
+            .into_iter()
+            .filter_map(|serial| Some(self.registry.runner(serial)?.handle.clone()))
+            .collect()
+    }
+
+    pub(crate) fn system_and_world(
+        &mut self,
+        handle: &str,
+    ) -> Result<(&mut Runner, &mut World), Error> {
+        Ok((super::find(&mut self.registry, handle)?, &mut self.world))
+    }
+
+    pub(crate) fn timeline(&self) -> Timeline {
+        let fixed_step = match self.stopwatch.clock {
+            Clock::Fixed(step) if self.has_chosen_clock => Some(step),
+            _ => None,
+        };
+        Timeline {
+            passes: self.passes(),
+            seed: self.world.seed,
+            time: self.world.time,
+            fixed_step,
+            tick: self.world.ticks.now,
+            pass_start_tick: self.world.ticks.since,
+            is_before_first_pass: self.world.is_before_first_pass,
+        }
+    }
+
+    /// The last step of loading.
+    pub(crate) fn restore_timeline(&mut self, timeline: Timeline) {
+        let Timeline {
+            passes,
+            seed,
+            time,
+            fixed_step,
+            tick,
+            pass_start_tick,
+            is_before_first_pass,
+        } = timeline;
+        self.hub.passes.store(passes, Relaxed);
+        (
+            self.world.seed,
+            self.world.time,
+            self.world.is_before_first_pass,
+        ) = (seed, time, is_before_first_pass);
+        self.world.ticks = Ticks {
+            since: pass_start_tick,
+            now: tick,
+        };
+        self.has_chosen_clock |= fixed_step.is_some();
+        self.stopwatch =
+            Stopwatch::start(fixed_step.map_or_else(|| self.stopwatch.clock.clone(), Clock::Fixed));
+        self.hub.forget_deferred_by_systems();
+        // The executor has checked the old tables, not these.
+        self.registry.forget_plan();
+        self.collect_mail(false);
+    }
+}

@@ -1,0 +1,56 @@
+//! Many independent runs over one pool.
+
+use super::builder::ContainerBuilder;
+use crate::error::{Error, Fault};
+use crate::sync::Mutex;
+
+impl ContainerBuilder {
+    /// Calls `run` once per input, such as a seed or a set of parameters, and returns the results in input
+    /// order. A run that fails or panics gives an error in its place, and the others go on.
+    ///
+    /// Each call gets a builder with these settings, on the one pool that they describe. As many runs are
+    /// in progress as it has threads; threads with no run left help the others.
+    ///
+    /// ```
+    /// # use weft_ecs::prelude::*;
+    /// let populations = Container::builder().threads(4).replicate(0..8, |seed, builder| {
+    ///     let mut sim = builder.seed(seed).build()?;
+    ///     sim.add_system(|mut commands: Commands| _ = commands.spawn(()))?;
+    ///     sim.run(10 + seed)?;
+    ///     Ok(sim.world().len())
+    /// })?;
+    /// assert_eq!(populations[3].as_ref().ok(), Some(&13));
+    /// # Ok::<(), weft_ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the pool cannot be started.
+    pub fn replicate<I: Send, T: Send>(
+        self,
+        inputs: impl IntoIterator<Item = I>,
+        run: impl Fn(I, Self) -> Result<T, Box<dyn std::error::Error + Send + Sync>> + Sync,
+    ) -> Result<Vec<Result<T, Error>>, Error> {
+        let (template, pool) = self.sharing_its_pool()?;
+        let waiting = Mutex::new(Vec::from_iter(inputs).into_iter().enumerate());
+        let next = || waiting.lock().next();
+        // One job per thread, not one per input: a worker that waits inside a run would pick up further
+        // inputs, and hold ever more worlds in memory.
+        let work = |_: rayon::BroadcastContext<'_>| -> Vec<(usize, Result<T, Error>)> {
+            let run_one = |(index, input): (usize, I)| {
+                let result = Fault::catch(|| run(input, template.clone()));
+                (
+                    index,
+                    result.map_err(|fault| fault.in_part(&format!("replicate {index}"))),
+                )
+            };
+            std::iter::from_fn(next).map(run_one).collect()
+        };
+        let mut results: Vec<_> = pool
+            .enter(|| rayon::broadcast(work))
+            .into_iter()
+            .flatten()
+            .collect();
+        results.sort_unstable_by_key(|&(index, _)| index);
+        Ok(results.into_iter().map(|(_, result)| result).collect())
+    }
+}

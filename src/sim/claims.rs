@@ -1,0 +1,154 @@
+//! Many entities want one target, and exactly one gets it.
+
+use crate::entity::Entity;
+use crate::output::segmented_output;
+use crate::segments::Segments;
+use crate::system::{Declare, Run, SystemParam};
+use crate::world::World;
+use std::cmp::Ordering;
+
+const UNCLAIMED: u32 = u32::MAX;
+
+/// One entity's bid for another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Claim<K> {
+    /// What is wanted.
+    pub target: Entity,
+    /// Who wants it.
+    pub claimant: Entity,
+    /// The lowest wins.
+    pub key: K,
+}
+
+impl<K: PartialOrd> Claim<K> {
+    fn beats(&self, other: &Self) -> bool {
+        let is_nan = |key: &K| key.partial_cmp(key).is_none();
+        let by_key = self
+            .key
+            .partial_cmp(&other.key)
+            .unwrap_or_else(|| is_nan(&self.key).cmp(&is_nan(&other.key)));
+        by_key.then(self.claimant.cmp(&other.claimant)) == Ordering::Less
+    }
+}
+
+pub struct ClaimBuffers<K> {
+    made: Segments<Vec<Claim<K>>>,
+    /// The best claim so far on each target, in the order first claimed.
+    leading: Vec<Claim<K>>,
+    /// By entity index, the position in `leading`; all `UNCLAIMED` between uses.
+    positions: Vec<u32>,
+}
+
+/// A system parameter that settles contests: any number of entities claim a target, from a parallel loop
+/// or not, and exactly one claim on each target wins.
+///
+/// The lowest key wins, and then the lowest claimant id. A NaN key loses to any other. Low ids always
+/// win ties, so for a fair draw use a [`Random`](crate::Random) number as the key.
+///
+/// ```
+/// # use weft_ecs::prelude::*;
+/// #[derive(Component)] struct Prey { sheep: Entity, distance: f32 }
+/// #[derive(Component)] struct Food(u32);
+///
+/// fn eat(wolves: Query<(Entity, &Prey)>, mut food: Query<&mut Food>, mut claims: Claims<f32>, mut commands: Commands) {
+///     wolves.par().for_each_with(&mut claims, |(wolf, prey), mut claims| {
+///         claims.claim(prey.sheep, wolf, prey.distance);
+///     });
+///     for won in claims.winners() {
+///         food.get_mut(won.claimant).into_iter().for_each(|food| food.0 += 1);
+///         commands.despawn(won.target);
+///     }
+/// }
+/// ```
+pub struct Claims<'w, K> {
+    buffers: &'w mut ClaimBuffers<K>,
+    world: &'w World,
+}
+
+/// The way to make [`Claims`] inside a parallel loop.
+pub struct RowClaims<'w, K>(&'w mut Vec<Claim<K>>);
+
+impl<K: PartialOrd> Claims<'_, K> {
+    /// Makes a claim. One on a dead target is ignored.
+    #[inline]
+    pub fn claim(&mut self, target: Entity, claimant: Entity, key: K) {
+        RowClaims(self.buffers.made.last()).claim(target, claimant, key);
+    }
+
+    /// Settles the claims so far, and gives the winner for each target, in the order that the targets
+    /// were first claimed. Claims do not outlive the system's run.
+    pub fn winners(&mut self) -> impl ExactSizeIterator<Item = Claim<K>> {
+        let ClaimBuffers {
+            made,
+            leading,
+            positions,
+        } = &mut *self.buffers;
+        for claim in made
+            .drain()
+            .flat_map(|claims| claims.drain(..))
+            .filter(|claim| self.world.contains(claim.target))
+        {
+            let index = claim.target.index() as usize;
+            if positions.len() <= index {
+                positions.resize(index + 1, UNCLAIMED);
+            }
+            match leading.get_mut(positions[index] as usize) {
+                Some(leader) if claim.beats(leader) => *leader = claim,
+                Some(_) => {}
+                None => {
+                    positions[index] = leading.len() as u32;
+                    leading.push(claim);
+                }
+            }
+        }
+        self.buffers.take_leading()
+    }
+}
+
+impl<K> ClaimBuffers<K> {
+    fn take_leading(&mut self) -> std::vec::Drain<'_, Claim<K>> {
+        self.leading
+            .iter()
+            .for_each(|claim| self.positions[claim.target.index() as usize] = UNCLAIMED);
+        self.leading.drain(..)
+    }
+}
+
+impl<K> RowClaims<'_, K> {
+    /// As [`Claims::claim`].
+    #[inline]
+    pub fn claim(&mut self, target: Entity, claimant: Entity, key: K) {
+        self.0.push(Claim {
+            target,
+            claimant,
+            key,
+        });
+    }
+}
+
+segmented_output!(Claims<K>, |claims| claims.buffers.made, RowClaims, Claim<K>);
+
+// SAFETY: it reads only the entity slots, which nothing writes during a stage.
+unsafe impl<K: Send + Sync + 'static> SystemParam for Claims<'_, K> {
+    type State = ClaimBuffers<K>;
+    type Item<'w> = Claims<'w, K>;
+
+    fn declare(_: &mut Declare<'_>) -> Self::State {
+        ClaimBuffers {
+            made: Segments::default(),
+            leading: Vec::new(),
+            positions: Vec::new(),
+        }
+    }
+
+    unsafe fn fetch<'w>(buffers: &'w mut Self::State, run: &Run<'w>) -> Claims<'w, K> {
+        // A run that returned early or panicked may have left some.
+        buffers.made.clear();
+        buffers.take_leading();
+        Claims {
+            buffers,
+            world: run.context.world,
+        }
+    }
+}

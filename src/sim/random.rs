@@ -1,0 +1,154 @@
+//! Random streams that follow from where they are used, so that no thread can affect them.
+//!
+//! Changing how a key or a generator is derived would change every user's results.
+
+use crate::entity::Entity;
+use crate::system::{Context, Declare, RowParam, Run, SystemParam};
+use crate::world::World;
+use rand_core::TryRng;
+use rand_pcg::Pcg64Mcg;
+use std::convert::Infallible;
+use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
+
+/// Keeps streams that are derived in different ways apart.
+#[derive(Clone, Copy)]
+enum Source {
+    World = 0,
+    System = 1,
+    Row = 2,
+    Entity = 3,
+    Key = 4,
+}
+
+/// A stream of random numbers, keyed by the container's [seed](crate::ContainerBuilder::seed), the pass
+/// and the system. Use it through the traits of `rand` 0.10.
+///
+/// In a row function it is keyed by the entity too. In a parallel loop, take one stream per row with
+/// [`for_entity`](Self::for_entity).
+///
+/// ```
+/// # use weft_ecs::prelude::*;
+/// use rand::RngExt;
+/// # #[derive(Component)] struct Position(f32);
+///
+/// fn wander(position: &mut Position, mut random: Random) {
+///     position.0 += random.random_range(-1.0..1.0);
+/// }
+///
+/// fn jump(mut query: Query<(Entity, &mut Position)>, random: Random) {
+///     query.par_for_each(|(entity, position)| position.0 += random.for_entity(entity).random::<f32>());
+/// }
+/// ```
+///
+/// A system is known here by the handle that it was [`named`](crate::IntoSystems::named), or else by how
+/// many were added before it. Name it to keep its numbers when you add others. The generator is PCG-64
+/// MCG, which is not for cryptography.
+#[derive(Clone, Debug)]
+pub struct Random {
+    key: u128,
+    generator: Pcg64Mcg,
+}
+
+impl Random {
+    #[inline]
+    fn from_key(key: u128) -> Self {
+        Self {
+            key,
+            generator: Pcg64Mcg::new(key),
+        }
+    }
+
+    #[inline]
+    fn derive(key: u128, source: Source, number: u64) -> Self {
+        let mut bytes = [source as u8; 25];
+        bytes[..16].copy_from_slice(&key.to_le_bytes());
+        bytes[16..24].copy_from_slice(&number.to_le_bytes());
+        Self::from_key(xxh3_128(&bytes))
+    }
+
+    fn of_pass(world: &World, source: Source, user: u64) -> Self {
+        Self::derive(
+            u128::from(world.seed) << 64 | u128::from(world.time.pass),
+            source,
+            user,
+        )
+    }
+
+    /// An independent stream for one entity. It is the same however much of this one has been used, so
+    /// two calls for one entity in one run give the same numbers.
+    #[inline]
+    pub fn for_entity(&self, entity: Entity) -> Self {
+        Self::derive(self.key, Source::Entity, entity.to_bits())
+    }
+
+    /// As [`for_entity`](Self::for_entity), for anything else that has a number, such as a grid cell.
+    #[inline]
+    pub fn for_key(&self, key: u64) -> Self {
+        Self::derive(self.key, Source::Key, key)
+    }
+}
+
+impl TryRng for Random {
+    type Error = Infallible;
+
+    #[inline]
+    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
+        self.generator.try_next_u32()
+    }
+
+    #[inline]
+    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
+        self.generator.try_next_u64()
+    }
+
+    #[inline]
+    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
+        self.generator.try_fill_bytes(bytes)
+    }
+}
+
+impl World {
+    /// A random stream for set-up code, handlers and exclusive systems, keyed by the seed, the pass and
+    /// `label`. Two calls with one label in one pass give the same numbers.
+    pub fn random(&self, label: &str) -> Random {
+        let pass = Random::of_pass(self, Source::World, 0).key;
+        Random::from_key(pass ^ xxh3_128_with_seed(label.as_bytes(), self.seed))
+    }
+}
+
+// SAFETY: it touches no component and no resource.
+unsafe impl SystemParam for Random {
+    type State = ();
+    type Item<'w> = Self;
+
+    fn declare(_: &mut Declare<'_>) {}
+
+    unsafe fn fetch<'w>((): &'w mut (), run: &Run<'w>) -> Self {
+        let Context { world, stream, .. } = run.context;
+        // A second parameter, a condition or a timer callback must not repeat the first's numbers.
+        Self::of_pass(world, Source::System, stream).for_key(run.own.next_stream(world.time.pass))
+    }
+}
+
+// SAFETY: it touches no component and no resource.
+unsafe impl RowParam for Random {
+    type Data = Entity;
+    /// Tells one function's several `Random`s apart.
+    type State = u64;
+    type Block<'w> = Self;
+    type Item<'a> = Self;
+
+    fn declare(declare: &mut Declare<'_>) -> u64 {
+        declare.row_streams += 1;
+        declare.row_streams
+    }
+
+    unsafe fn open<'w>(&number: &'w u64, context: &Context<'w>, _: usize) -> Self {
+        Self::of_pass(context.world, Source::Row, context.stream).for_key(number)
+    }
+
+    #[inline]
+    fn item<'a>(system: &'a mut Self::Block<'_>, entity: Entity) -> Self::Item<'a> {
+        system.for_entity(entity)
+    }
+}
