@@ -54,7 +54,10 @@ pub use query::{
     ReadOnlyData, Slices, With, Without,
 };
 pub use schedule::{Plan, PlannedSystem, Reason, Stage};
-pub use sim::{Coordinate, Neighbour, NeighbourGrid, Claim, Claims, Contributions, Random, RowClaims, RowContributions};
+pub use sim::{
+    Claim, Claims, Contributions, Coordinate, Neighbour, NeighbourGrid, Random, RowClaims,
+    RowContributions,
+};
 pub use snapshot::Digest;
 pub use system::{
     Condition, Each, Inbox, IntoSystems, Local, Names, OrderTarget, Removed, Res, ResMut,

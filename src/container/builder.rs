@@ -243,6 +243,7 @@ impl ContainerBuilder {
             services: Vec::new(),
             phase: Phase::Idle,
             needs_start_up: true,
+            is_cut_short: false,
             has_unread_mail: false,
             has_chosen_clock: self.clock.is_some(),
             stopwatch: Stopwatch::start(self.clock.unwrap_or(Clock::Fixed(DEFAULT_STEP))),

@@ -1,6 +1,6 @@
 //! Threads that a service starts, and that the container stops and joins.
 
-use super::protocol::{Signal, Turn};
+use super::protocol::{Inside, Signal, Turn};
 use crate::error::Error;
 use crate::log::{Level, Logger};
 use crate::unwind::catch;
@@ -51,6 +51,8 @@ impl HelperThread {
         let thread = std::thread::Builder::new()
             .name(name.replace('\0', ""))
             .spawn(move || {
+                // Its container waits for it, so it may not wait for a container.
+                let _inside = Inside::enter();
                 if let Err(panic) = catch(|| work(token.clone())) {
                     let message = format!(
                         "helper thread `{own_name}` panicked: {}",

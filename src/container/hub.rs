@@ -123,8 +123,8 @@ impl Hub {
         else {
             return Ok(self.clone());
         };
-        let peer = self.peers.upgrade().and_then(|peers| peers.get(name));
-        peer.map(|peer| peer.hub.clone())
+        (self.peers.upgrade())
+            .and_then(|peers| peers.get_part(name, |peer| peer.hub.clone()))
             .ok_or_else(|| Error::UnknownContainer {
                 container: name.clone(),
             })

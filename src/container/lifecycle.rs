@@ -42,7 +42,7 @@ impl Container {
     fn start_all(&mut self, newcomers: &[Serial]) -> Result<(), Error> {
         self.start_services().and(self.settle())?;
         for &serial in newcomers {
-            if self.hub.signal.is_stop_requested() {
+            if self.is_cut_short {
                 break;
             }
             if let Some(runner) = self.registry.runner(serial) {
@@ -60,7 +60,7 @@ impl Container {
     /// # Errors
     /// The first failure. Each is logged, and the rest still shut down.
     pub fn stop(&mut self) -> Result<(), Error> {
-        self.hub.signal.request_stop();
+        self.request_stop_from_inside();
         if self.phase != Phase::Idle {
             return Ok(());
         }
@@ -97,6 +97,12 @@ impl Container {
         world.is_before_first_pass = false;
         // The pool's threads end with the container.
         world.pool = Default::default();
+        // A system's destructor must not cost the caller the world.
+        if let Err(panic) = catch(|| drop(self)) {
+            Fault::from(panic)
+                .in_part("a system's destructor")
+                .logged(&world.logger);
+        }
         world
     }
 
@@ -185,10 +191,10 @@ impl Container {
             .publish_built_in(BuiltIn::SystemRemoved, || handle.to_owned());
     }
 
-    /// Does what was asked through `Control`. Returns the first failure, and whether a stop was asked for.
+    /// Does what was asked through `Control`. Returns the first failure.
     #[cold]
-    pub(super) fn serve_requests(&mut self) -> (Result<(), Error>, bool) {
-        let (mut result, mut should_stop) = (Ok(()), false);
+    pub(super) fn serve_requests(&mut self) -> Result<(), Error> {
+        let mut result = Ok(());
         while std::mem::take(&mut self.world.has_requests) {
             let requests = Host::of(&mut self.world).map(|host| std::mem::take(&mut host.requests));
             for request in requests.into_iter().flatten() {
@@ -205,16 +211,18 @@ impl Container {
                     }
                     Request::Remove(handle) => drop(self.dismiss(&handle)),
                     Request::CollectMail => {}
-                    Request::Stop => should_stop = true,
+                    Request::Stop => self.request_stop_from_inside(),
                 }
             }
         }
         // Cheap enough to do for any request, which spares senders a request each.
         self.collect_mail(false);
-        if should_stop {
-            self.hub.signal.request_stop();
-        }
-        (result, should_stop)
+        result
+    }
+
+    fn request_stop_from_inside(&mut self) {
+        self.is_cut_short = true;
+        self.hub.signal.request_stop();
     }
 
     /// Serves requests, and shuts down and drops removed systems, until neither is left. No stage may
@@ -234,7 +242,7 @@ impl Container {
         let mut result = Ok(());
         loop {
             if self.world.has_requests {
-                result = result.and(self.serve_requests().0);
+                result = result.and(self.serve_requests());
             }
             let Some(mut runner) = self.registry.take_removed() else {
                 return result;

@@ -39,6 +39,8 @@ struct Owned(Arc<Peers>);
 impl Drop for Owned {
     fn drop(&mut self) {
         shut_down(&self.0);
+        // A sender may be the last to hold the list, and must not be left to drop owning handles.
+        self.0.clear();
     }
 }
 
@@ -141,7 +143,8 @@ impl Manager {
         self.peers().all()
     }
 
-    /// Asks a container to stop, and frees its name.
+    /// Asks a container to stop, and frees its name. Dropping the result waits for the end, if it is the
+    /// last owning handle.
     pub fn remove(&self, name: &str) -> Option<ContainerHandle> {
         self.peers()
             .remove_if(name, |_| true)
@@ -152,7 +155,10 @@ impl Manager {
     pub fn send(&self, message: Value) -> Result<(), Error> {
         let address = Address::of(&message)?;
         let name = address.required_container()?;
-        self.get(name)
+        self.peers()
+            .get_part(name, |target| {
+                ContainerHandle::new(target.hub.clone(), None)
+            })
             .ok_or_else(|| Error::UnknownContainer {
                 container: name.to_owned(),
             })?

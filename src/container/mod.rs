@@ -66,6 +66,8 @@ pub struct Container {
     phase: Phase,
     /// Whether systems or services have changed since the last start-up.
     needs_start_up: bool,
+    /// Whether a stop came from inside, or before the pass began. One from outside lets the pass finish.
+    is_cut_short: bool,
     has_unread_mail: bool,
     stopwatch: Stopwatch,
     has_chosen_clock: bool,

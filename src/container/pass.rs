@@ -96,8 +96,9 @@ impl Container {
     }
 
     fn run_pass(&mut self, step: Option<Duration>) -> Result<(), Error> {
+        self.is_cut_short = self.hub.signal.is_stop_requested();
         let mut result = self.prepare();
-        if result.is_ok() && !self.hub.signal.is_stop_requested() {
+        if result.is_ok() && !self.is_cut_short {
             self.advance_time(step);
             result = self.run_stages();
         }
@@ -109,16 +110,16 @@ impl Container {
         result
     }
 
-    /// Everything that comes before the stages, unless a stop is requested first.
+    /// Everything that comes before the stages, unless the pass is cut short first.
     fn prepare(&mut self) -> Result<(), Error> {
         self.settle()?;
-        if self.hub.post.has_deferred() && !self.hub.signal.is_stop_requested() {
+        if self.hub.post.has_deferred() && !self.is_cut_short {
             self.run_deferred().and(self.settle())?;
         }
-        if self.needs_start_up && !self.hub.signal.is_stop_requested() {
+        if self.needs_start_up && !self.is_cut_short {
             self.start_up()?;
         }
-        if self.hub.signal.is_stop_requested() {
+        if self.is_cut_short {
             return Ok(());
         }
         if std::mem::take(&mut self.world.is_before_first_pass) {
@@ -186,7 +187,7 @@ impl Container {
         let (first_tick, stages) = (self.world.ticks.now, self.registry.stage_count());
         self.world.ticks.since = first_tick;
         let is_timed = !self.is_light();
-        let (mut result, mut should_stop) = (Ok(()), false);
+        let mut result = Ok(());
         // Each stage has two ticks: one for its systems, and one for their commands.
         for stage in 0..stages {
             self.world.ticks.now = first_tick + 2 * stage as u64 + 1;
@@ -198,13 +199,11 @@ impl Container {
                 &self.hub.logger,
             );
             if self.world.has_requests {
-                let served;
-                (served, should_stop) = self.serve_requests();
-                result = result.and(served);
+                result = result.and(self.serve_requests());
             } else if self.has_unread_mail {
                 self.free_room_read_in(stage);
             }
-            if result.is_err() || should_stop {
+            if result.is_err() || self.is_cut_short {
                 break;
             }
         }

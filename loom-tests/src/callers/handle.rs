@@ -47,8 +47,8 @@ impl Hub {
         if container == self.name {
             return Ok(self.clone());
         }
-        let peer = self.peers.upgrade().and_then(|peers| peers.get(container));
-        peer.map(|peer| peer.hub.clone())
+        (self.peers.upgrade())
+            .and_then(|peers| peers.get_part(container, |peer| peer.hub.clone()))
             .ok_or(Failure::UnknownContainer)
     }
 }

@@ -15,6 +15,7 @@ struct Owned(Arc<Peers>);
 impl Drop for Owned {
     fn drop(&mut self) {
         shut_down(&self.0);
+        self.0.clear();
     }
 }
 
@@ -72,8 +73,10 @@ impl Manager {
     }
 
     pub(crate) fn send(&self, name: &str, message: Message) -> Result<(), Failure> {
-        let target = self.peers().get(name).ok_or(Failure::UnknownContainer)?;
-        target.send(message)
+        self.peers()
+            .get_part(name, |target| Handle::new(target.hub.clone(), None))
+            .ok_or(Failure::UnknownContainer)?
+            .send(message)
     }
 
     pub(crate) fn shutdown(&self) {

@@ -97,7 +97,6 @@ fn send_while_disowned(
 const SENT_OR_UNKNOWN: [Result<(), Failure>; 2] = [Ok(()), Err(Failure::UnknownContainer)];
 
 #[test]
-#[ignore = "engine fault: `Manager::send` can drop the last owning handle"]
 fn a_managers_send_does_not_wait_for_a_removed_container() {
     let outcomes = explore_within(3, || {
         let (manager, gate) = manager_of_blocked_target();
@@ -109,7 +108,6 @@ fn a_managers_send_does_not_wait_for_a_removed_container() {
 }
 
 #[test]
-#[ignore = "engine fault: `Hub::route` can drop the last owning handle"]
 fn a_routed_send_does_not_wait_for_a_removed_container() {
     let outcomes = explore_within(3, || {
         let (manager, gate) = manager_of_blocked_target();
@@ -121,7 +119,6 @@ fn a_routed_send_does_not_wait_for_a_removed_container() {
 }
 
 #[test]
-#[ignore = "engine fault: `Hub::route` can drop the manager's list"]
 fn a_routed_send_does_not_wait_for_a_dropped_managers_containers() {
     let outcomes = explore_within(3, || {
         let (manager, gate) = manager_of_blocked_target();

@@ -31,7 +31,12 @@ impl<T: Clone> Directory<T> {
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<T> {
-        self.0.lock().entries.get(name).cloned()
+        self.get_part(name, T::clone)
+    }
+
+    /// For a caller that must not wait, as it could by dropping the last clone of a removed entry.
+    pub(crate) fn get_part<P>(&self, name: &str, part: impl FnOnce(&T) -> P) -> Option<P> {
+        self.0.lock().entries.get(name).map(part)
     }
 
     /// In the order of their names.
@@ -71,6 +76,12 @@ impl<T: Clone> Directory<T> {
         let mut state = self.0.lock();
         state.entries.get(name).filter(|entry| should_go(entry))?;
         state.entries.remove(name)
+    }
+
+    /// Drops the entries on this thread.
+    pub(crate) fn clear(&self) {
+        let entries = std::mem::take(&mut self.0.lock().entries);
+        drop(entries);
     }
 
     /// Refuses new entries from now on, and passes each listed one to `stop`.
