@@ -6,7 +6,6 @@
 
 mod atom;
 mod forces;
-mod grid;
 mod input;
 mod melt;
 mod model;

@@ -3,10 +3,10 @@
 use crate::Failure;
 use crate::atom::{Atom, Sample};
 use crate::forces::{Cutoff, PairTotals, compute_force, measure_pairs};
-use crate::grid::Grid;
 use crate::motion::{Kinetic, drift, kick, measure_kinetic};
 use crate::neighbours::{
-    Lists, are_stale, check_lists, fill_grid, find_neighbours, reject_overlaps, wrap_and_anchor,
+    Lists, are_stale, check_lists, empty_grid, fill_grid, find_neighbours, reject_overlaps,
+    wrap_and_anchor,
 };
 use crate::report::{Digest, digest_state};
 use crate::sites::{Sites, list_sites, move_sites};
@@ -50,10 +50,10 @@ pub fn build(Sample { space, mut atoms }: Sample, cutoff: f64) -> Result<Contain
     let world = sim.world_mut();
     world.spawn_batch(atoms);
     world.insert_resource(space);
+    world.insert_resource(empty_grid(space, lists.reach)?);
     world.insert_resource(lists);
     world.insert_resource(Cutoff::new(cutoff));
     world.insert_resource(Sites::default());
-    world.insert_resource(Grid::default());
     world.insert_resource(PairTotals::default());
     world.insert_resource(Kinetic::default());
     world.insert_resource(Digest::default());

@@ -2,17 +2,20 @@
 //! of that.
 
 use crate::atom::{Anchor, Id, Neighbours, Position};
-use crate::grid::Grid;
 use crate::model::Step;
 use crate::sites::Sites;
 use crate::space::{PeriodicBox, difference, length_squared};
 use std::f64::consts::PI;
 use weft_ecs::prelude::*;
+use weft_ecs::{Error, NeighbourGrid};
 
 const SKIN: f64 = 0.3;
 
 /// Atoms closer than this are in one place, but for rounding.
 const COINCIDENT: f64 = 1e-9;
+
+/// Each point's payload is the number of its site.
+type Grid = NeighbourGrid<f64, 3, u32>;
 
 /// What all the lists have in common.
 pub struct Lists {
@@ -79,8 +82,14 @@ pub fn wrap_and_anchor(position: &mut Position, anchor: &mut Anchor, space: Res<
     anchor.0 = position.0;
 }
 
-pub fn fill_grid(sites: Res<Sites>, lists: Res<Lists>, mut grid: ResMut<Grid>) {
-    grid.rebuild(&sites.positions, lists.reach);
+/// The sites already include the periodic images, so the grid is a bounded one round them all.
+pub fn empty_grid(space: PeriodicBox, reach: f64) -> Result<Grid, Error> {
+    let max = space.sides.map(|side| side / 2.0 + reach);
+    Grid::bounded(max.map(|x| -x), max, reach)
+}
+
+pub fn fill_grid(sites: Res<Sites>, mut grid: ResMut<Grid>) {
+    grid.rebuild_from_slice(&sites.positions, |site, &position| (position, site as u32));
 }
 
 pub fn find_neighbours(
@@ -93,9 +102,9 @@ pub fn find_neighbours(
 ) {
     list.clear();
     list.reserve(lists.capacity);
-    grid.for_each_within(position.0, lists.reach, |site, _, distance_squared| {
-        if distance_squared > 0.0 || sites.atom(site) != atom {
-            list.push(site);
+    grid.for_each_within(position.0, lists.reach, |site| {
+        if site.distance_squared > 0.0 || sites.atom(site.payload) != atom {
+            list.push(site.payload);
         }
     });
 }
