@@ -97,7 +97,24 @@ impl World {
         {
             return result;
         }
-        result.and(self.deliver(Channel::Broadcast(event_type), &mut delivery))
+        let broadcast = self.deliver(Channel::Broadcast(event_type), &mut delivery);
+        self.first_failure(result, broadcast)
+    }
+
+    /// As `earlier.and(later)`, but a failure that gives way is logged.
+    #[inline]
+    pub(in crate::world) fn first_failure(
+        &self,
+        earlier: Result<(), Error>,
+        later: Result<(), Error>,
+    ) -> Result<(), Error> {
+        if earlier.is_ok() {
+            return later;
+        }
+        if let Err(unseen) = later {
+            unseen.logged(&self.logger);
+        }
+        earlier
     }
 
     #[inline]

@@ -32,7 +32,7 @@ impl World {
         self.update_watchers(entity);
         let added = self.handled_where(|world, component| world.has_id(entity, component));
         self.publish_built_in(BuiltIn::EntityCreated, || entity);
-        self.tell_each(Moment::Added, added, entity)
+        self.tell_added(added, entity)
     }
 
     #[inline(never)]
@@ -44,18 +44,16 @@ impl World {
         if !self.contains(entity) || !self.is_bundle_of_interest::<B>()? {
             return self.insert_row(entity, bundle);
         }
-        let replaced = self.handled_in_bundle::<B>(entity, true)?;
-        let mut result = self.tell_each(Moment::Replacing, replaced, entity);
-        let added = self.handled_in_bundle::<B>(entity, false)?;
+        let mut added = self.handled_in_bundle::<B>()?;
+        let result = self.tell_replacing(&added, entity);
+        added.retain(|&component| !self.has_id(entity, component));
         let mut panics = FirstPanic::default();
         let mut inserted = Ok(());
         panics.catch(|| inserted = self.insert_row(entity, bundle));
         self.update_watchers(entity);
-        result = result
-            .and(inserted)
-            .and(self.tell_each(Moment::Added, added, entity));
+        let told = self.tell_added(added, entity);
         panics.resume();
-        result
+        self.first_failure(result.and(inserted), told)
     }
 
     /// `take` does the removal, if the handlers have left anything to remove.
@@ -109,24 +107,34 @@ impl World {
             .find(|&&component| is_untold(self, component))
         {
             self.listeners.leaving.push((entity, component));
-            result = result.and(self.tell(Moment::Removing, component, entity));
+            let told = self.tell(Moment::Removing, component, entity);
+            result = self.first_failure(result, told);
         }
         self.listeners.leaving.truncate(enclosing);
         result
     }
 
-    /// The components of `B` that have a handler, and that the entity has, or else lacks.
-    fn handled_in_bundle<B: Bundle>(
-        &mut self,
-        entity: Entity,
-        is_present: bool,
-    ) -> Result<Vec<ComponentId>, Error> {
+    /// Tells the handlers of each of `incoming` that the entity has or gains meanwhile, once.
+    fn tell_replacing(&mut self, incoming: &[ComponentId], entity: Entity) -> Result<(), Error> {
+        let mut untold = self.listeners.spare_lists.pop().unwrap_or_default();
+        untold.extend(incoming);
+        let mut result = Ok(());
+        while let Some(next) = untold.iter().position(|&id| self.has_id(entity, id)) {
+            let told = self.tell(Moment::Replacing, untold.remove(next), entity);
+            result = self.first_failure(result, told);
+        }
+        untold.clear();
+        self.listeners.spare_lists.push(untold);
+        result
+    }
+
+    /// The components of `B` that have a handler.
+    fn handled_in_bundle<B: Bundle>(&mut self) -> Result<Vec<ComponentId>, Error> {
         let bundle = self
             .bundles
             .register::<B>(&mut self.components, &mut self.sparse)?;
         Ok(self.handled_where(|world, component| {
             world.bundles.infos[bundle].components.contains(&component)
-                && world.has_id(entity, component) == is_present
         }))
     }
 
@@ -144,16 +152,16 @@ impl World {
         list
     }
 
-    fn tell_each(
+    fn tell_added(
         &mut self,
-        moment: Moment,
         mut components: Vec<ComponentId>,
         entity: Entity,
     ) -> Result<(), Error> {
-        let result = components
-            .drain(..)
-            .map(|component| self.tell(moment, component, entity))
-            .fold(Ok(()), Result::and);
+        let mut result = Ok(());
+        for component in components.drain(..) {
+            let told = self.tell(Moment::Added, component, entity);
+            result = self.first_failure(result, told);
+        }
         self.listeners.spare_lists.push(components);
         result
     }
