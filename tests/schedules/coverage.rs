@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 macro_rules! situations {
     ($($name:ident),* $(,)?) => {
@@ -44,19 +45,48 @@ situations! {
     CommandAimsAtAnIdNotYetSpawned,
     CommandAimsAtADeadEntity,
     CustomCommandRuns,
+    // Queues
+    ConflictThroughAQueueAlone,
+    WriterWaitsForAnEarlierWriter,
+    SeveralSystemsOfAStageSend,
+    RowSystemSends,
+    LoopSendsInSeveralBlocks,
+    LoopSendsAndRecords,
+    CommandSendsAheadOfItsSystem,
+    ReaderLeavesEvents,
+    ReaderWithEventsIsNotDue,
+    ConditionReceives,
+    // Handlers
+    CommandRaisesOnAnEntity,
+    CommandBroadcasts,
+    FollowUpSeesAChangedEvent,
+    BroadcastFollowsDirectedHandlers,
+    HandlerOvertakesAnEarlierOne,
+    HandlersNestThreeDeep,
+    HandlerIsSkippedSinceItsComponentWent,
+    DirectedHandlerSpawns,
+    DirectedHandlerDespawnsItsEntity,
+    LifecycleHandlerSpawns,
+    LifecycleHandlerDespawnsItsEntity,
+    HandlerSpawnsWhileIdsAreReserved,
+    ReplacingHandlerRuns,
     // Failure
     SystemReturnsAnError,
     SystemPanics,
     SeveralBlocksPanic,
     CommandFails,
+    HandlerFailsACommand,
+    SeveralHandlersOfAnEventFail,
+    FailedSystemHasEvents,
     FailedSystemHasCommands,
     SeveralSystemsOfAStageFail,
     FailureSkipsLaterStages,
     PassSucceedsAfterAFailure,
 }
 
-#[derive(Default)]
-pub struct Coverage(RefCell<BTreeSet<Situation>>);
+/// Clones share their notes.
+#[derive(Clone, Default)]
+pub struct Coverage(Rc<RefCell<BTreeSet<Situation>>>);
 
 impl Coverage {
     pub fn note(&self, situation: Situation, is_reached: bool) {

@@ -1,11 +1,11 @@
 //! Random cases.
 
 use crate::model::{
-    Action, BUNDLES, Bundle, Case, Condition, Fault, Form, Loop, LoopKind, Script, Signature, Step,
-    System, Target,
+    Action, BUNDLES, Bundle, COMPONENTS, Case, Condition, Fault, Form, Handler, Loop, LoopKind,
+    Moment, SIGNALS, Script, Signature, Step, System, Target, Trigger,
 };
 use crate::reference::plan::{conflicts_with_itself, order, systems_conflict};
-use rand::seq::{IndexedRandom, IteratorRandom};
+use rand::seq::{IndexedRandom, IteratorRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 use std::ops::Range;
@@ -21,8 +21,19 @@ pub fn usable(mut signatures: Vec<Signature>) -> Vec<Signature> {
 /// The case for `seed`, with functions taken from `signatures`.
 pub fn generate(seed: u64, signatures: &[Signature]) -> Case {
     let mut random = Pcg64::seed_from_u64(seed);
+    let styles = [
+        (0.0, true),
+        (0.0, true),
+        (0.4, true),
+        (0.4, true),
+        (0.9, true),
+        (0.6, false),
+    ];
+    let (queue_share, has_recorders) = *styles.choose(&mut random).expect("a style");
     let generator = Generator {
         may_fail: random.random_bool(0.4),
+        queue_share,
+        has_recorders,
         random,
         signatures,
     };
@@ -33,6 +44,10 @@ struct Generator<'a> {
     random: Pcg64,
     signatures: &'a [Signature],
     may_fail: bool,
+    /// Of the systems and conditions, how many use a queue.
+    queue_share: f64,
+    /// Recorders keep most systems from overtaking, which would hide the rule for writers.
+    has_recorders: bool,
 }
 
 impl Generator<'_> {
@@ -53,6 +68,7 @@ impl Generator<'_> {
         let mut case = Case {
             strict_commands: self.random.random_bool(0.3),
             chains: self.chains(systems.len()),
+            handlers: self.handlers(),
             systems,
             steps,
         };
@@ -82,9 +98,47 @@ impl Generator<'_> {
         systems
     }
 
+    /// Every `before` and `after` agrees with one random order, so there is no cycle.
+    fn handlers(&mut self) -> Vec<Handler> {
+        let count = self.one_of(&[0, 3, 8, 16]);
+        let mut handlers: Vec<Handler> = (0..count).map(|_| self.handler()).collect();
+        let mut order: Vec<usize> = (0..count).collect();
+        order.shuffle(&mut self.random);
+        for (position, &later) in order.iter().enumerate() {
+            for &earlier in &order[..position] {
+                match self.random.random_range(0..8) {
+                    0 => handlers[earlier].before.push(later),
+                    1 => handlers[later].after.push(earlier),
+                    _ => {}
+                }
+            }
+        }
+        handlers
+    }
+
+    fn handler(&mut self) -> Handler {
+        let signal = self.random.random_range(0..SIGNALS);
+        let component = self.random.random_range(0..COMPONENTS);
+        let moment = self.one_of(&[Moment::Added, Moment::Replacing, Moment::Removing]);
+        let faults = [None, Some(Fault::Error), Some(Fault::Panic)];
+        let fault = self.one_of(&faults).filter(|_| self.may_fail);
+        let (trigger, edit_odds, fault) = match self.random.random_range(0..7) {
+            0 => (Trigger::Broadcast { signal }, [1, 3], fault),
+            1..4 => (Trigger::Directed { signal, component }, [1, 3], fault),
+            _ => (Trigger::Lifecycle { moment, component }, [2, 8], None),
+        };
+        Handler {
+            trigger,
+            edit_odds: self.one_of(&edit_odds),
+            fault,
+            before: Vec::new(),
+            after: Vec::new(),
+        }
+    }
+
     fn populate(&mut self) -> Step {
         // The engine's own block size first grows at about 600 rows.
-        let counts = if self.random.random_bool(0.01) {
+        let counts = if self.random.random_bool(0.012) {
             600..700
         } else {
             1..30
@@ -139,8 +193,13 @@ impl Generator<'_> {
     }
 
     fn signature(&mut self, form: Form) -> Signature {
-        let of_form = self.signatures.iter().filter(|s| s.form == form);
-        let signature = of_form.choose(&mut self.random);
+        let uses_a_queue = form != Form::Exclusive && self.random.random_bool(self.queue_share);
+        let fits = |s: &&Signature| {
+            s.form == form
+                && s.uses_a_queue() == uses_a_queue
+                && (self.has_recorders || !s.is_recorder)
+        };
+        let signature = self.signatures.iter().filter(fits).choose(&mut self.random);
         signature.expect("a function of each form").clone()
     }
 
@@ -181,6 +240,10 @@ impl Generator<'_> {
             Form::Ordinary => self.several(1..4, |this| this.action(signature)),
             _ => Vec::new(),
         };
+        if signature.read_queue.is_some() {
+            let most = self.one_of(&[3, 20, usize::MAX, usize::MAX]);
+            actions.insert(0, Action::Receive { most });
+        }
         let may_fail = self.may_fail && self.random.random_bool(0.4);
         if may_fail && signature.form != Form::Row {
             let fault = self.one_of(&[Fault::Error, Fault::Panic]);
@@ -198,14 +261,18 @@ impl Generator<'_> {
 
     fn action(&mut self, signature: &Signature) -> Action {
         let query = self.random.random_range(0..signature.queries.len());
-        let choices = if signature.is_recorder { 12 } else { 6 };
+        let choices = match (signature.is_recorder, signature.written_queue) {
+            (true, _) => 12,
+            (false, Some(_)) => 9,
+            (false, None) => 6,
+        };
         let kind = match self.random.random_range(0..choices) {
             0 | 1 => return Action::Iterate { query },
             2 => return Action::LookUp { query },
             3 => LoopKind::ForEach,
             4 => LoopKind::Reduce,
             5 => LoopKind::Collect,
-            6..9 => LoopKind::Record,
+            6..9 => LoopKind::Output,
             _ => {
                 let count = self.random.random_range(1..6);
                 return Action::Spawn { count };

@@ -16,7 +16,23 @@ pub struct Row<'a> {
 
 /// A parallel loop's function.
 pub type RowFn<'f, R> = dyn Fn(Row<'_>) -> R + Sync + 'f;
-pub type RecordingRowFn<'f> = dyn Fn(Row<'_>, &mut dyn Record) + Sync + 'f;
+pub type OutputRowFn<'f> = dyn Fn(Row<'_>, Outputs<'_>) + Sync + 'f;
+
+/// What the visit of one row can write to.
+#[derive(Default)]
+pub struct Outputs<'a> {
+    pub commands: Option<&'a mut dyn Record>,
+    pub writer: Option<&'a mut dyn Emit>,
+}
+
+impl<'a> Outputs<'a> {
+    pub fn new(commands: Option<&'a mut impl Record>, writer: Option<&'a mut impl Emit>) -> Self {
+        Self {
+            commands: commands.map(|commands| commands as _),
+            writer: writer.map(|writer| writer as _),
+        }
+    }
+}
 
 /// The value of a reduction.
 pub struct Fold {
@@ -34,19 +50,43 @@ impl Fold {
     }
 }
 
-/// A query, in a system whose commands have the type `Commands`.
-pub trait Rows<Commands> {
+/// A query, in a system whose commands and event writer have these types.
+pub trait Rows<Commands, Writer> {
     fn each(&mut self, visit: &mut dyn FnMut(Row<'_>));
     fn one(&mut self, id: Id) -> Option<Row<'_>>;
-    fn par_each(&mut self, block_rows: usize, visit: &RowFn<'_, ()>);
-    fn par_record(
+    fn par_each(
         &mut self,
         block_rows: usize,
-        commands: &mut Commands,
-        visit: &RecordingRowFn<'_>,
+        commands: Option<&mut Commands>,
+        writer: Option<&mut Writer>,
+        visit: &OutputRowFn<'_>,
     );
     fn par_reduce(&mut self, block_rows: usize, map: &RowFn<'_, Fold>) -> Option<Fold>;
     fn par_collect(&mut self, block_rows: usize, map: &RowFn<'_, Option<u64>>) -> Vec<u64>;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Audience {
+    Entity(Id),
+    EntityThenBroadcast(Id),
+    Broadcast,
+}
+
+impl Audience {
+    pub fn entity(self) -> Option<Id> {
+        match self {
+            Self::Entity(id) | Self::EntityThenBroadcast(id) => Some(id),
+            Self::Broadcast => None,
+        }
+    }
+}
+
+/// An event to raise.
+#[derive(Clone, Copy, Debug)]
+pub struct Raised {
+    pub audience: Audience,
+    pub signal: usize,
+    pub value: u64,
 }
 
 /// A command that returns nothing.
@@ -57,6 +97,8 @@ pub enum Change {
     Despawn(Id),
     SpawnBatch(Bundle, u64),
     Custom { seed: u64, may_fail: bool },
+    Raise(Raised),
+    RaiseThen { raised: Raised, may_fail: bool },
 }
 
 pub trait Record {
@@ -65,32 +107,51 @@ pub trait Record {
     fn record(&mut self, change: Change);
 }
 
+/// The writer of a queue.
+pub trait Emit {
+    fn send(&mut self, event: u64);
+}
+
+/// The reader of a queue.
+pub trait Receive {
+    fn waiting(&self) -> usize;
+    fn receive(&mut self) -> Option<u64>;
+}
+
 /// The arguments of an ordinary system or a condition.
-pub struct Params<'a, Commands> {
-    pub queries: Vec<&'a mut dyn Rows<Commands>>,
+pub struct Params<'a, Commands, Writer> {
+    pub queries: Vec<&'a mut dyn Rows<Commands, Writer>>,
     pub read_resource: Option<u64>,
     pub written_resource: Option<&'a mut u64>,
     pub commands: Option<&'a mut Commands>,
+    pub reader: Option<&'a mut dyn Receive>,
+    pub writer: Option<&'a mut Writer>,
 }
 
-impl<Commands> Default for Params<'_, Commands> {
+impl<Commands, Writer> Default for Params<'_, Commands, Writer> {
     fn default() -> Self {
         Self {
             queries: Vec::new(),
             read_resource: None,
             written_resource: None,
             commands: None,
+            reader: None,
+            writer: None,
         }
     }
 }
 
-/// The whole world, as exclusive systems, custom commands and the container's owner have it.
+/// The whole world, as exclusive systems, custom commands, handlers and the container's owner have it.
 pub trait WholeWorld {
     fn spawn(&mut self, bundle: Bundle) -> Id;
-    /// Like `despawn`, returns whether the entity was alive.
+    /// Returns whether the entity was alive, and still was after the handlers of what it replaces.
     fn insert(&mut self, id: Id, bundle: Bundle) -> bool;
     fn remove(&mut self, id: Id, component: usize) -> Option<u64>;
+    /// Returns whether the entity was alive.
     fn despawn(&mut self, id: Id) -> bool;
     fn get(&self, id: Id, component: usize) -> Option<u64>;
     fn resource(&mut self, resource: usize) -> &mut u64;
+    fn send(&mut self, queue: usize, event: u64);
+    /// Returns the event as the handlers left it; `None` if the entity was dead or one of them failed.
+    fn raise(&mut self, raised: Raised) -> Option<u64>;
 }

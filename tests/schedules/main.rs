@@ -4,15 +4,16 @@
 //! `WEFT_CASES` sets how many cases run, and `WEFT_SEED` the seed of the first.
 //!
 //! The `generator` makes a case, which is plain data (`model`). The `engine` and the `reference` both
-//! run its user code (`script`), which sees either through the traits of `host`. So a new system
-//! parameter needs a field in `Signature` and `Params`, an `Action` that uses it, and an entry in the
-//! engine's catalogue; a new operation on the container needs a `Step`. Give each a `Situation`.
+//! run its user code (`script`, `reactions`), which sees either through the traits of `host`. So a new
+//! system parameter needs a field in `Signature` and `Params`, an `Action` that uses it, and an entry in
+//! the engine's catalogue; a new operation on the container needs a `Step`. Give each a `Situation`.
 
 mod coverage;
 mod engine;
 mod generator;
 mod host;
 mod model;
+mod reactions;
 mod reference;
 mod script;
 
@@ -24,7 +25,7 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use weft_ecs::Dispatch;
 
-const DEFAULT_CASES: u64 = 150;
+const DEFAULT_CASES: u64 = 200;
 
 fn setting(name: &str, default: u64) -> u64 {
     match env::var(name).map(|text| text.parse()) {

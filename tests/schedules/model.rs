@@ -11,6 +11,9 @@ pub const S: usize = 4;
 pub const T: usize = 5;
 pub const COMPONENTS: usize = 6;
 pub const RESOURCES: usize = 3;
+pub const QUEUES: usize = 2;
+/// The types of event that are raised.
+pub const SIGNALS: usize = 2;
 
 pub const fn is_sparse(component: usize) -> bool {
     component >= S
@@ -95,6 +98,14 @@ pub struct Signature {
     pub read_resource: Option<usize>,
     pub written_resource: Option<usize>,
     pub is_recorder: bool,
+    pub read_queue: Option<usize>,
+    pub written_queue: Option<usize>,
+}
+
+impl Signature {
+    pub fn uses_a_queue(&self) -> bool {
+        self.read_queue.or(self.written_queue).is_some()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,7 +117,8 @@ pub enum Fault {
 #[derive(Clone, Copy, Debug)]
 pub enum LoopKind {
     ForEach,
-    Record,
+    /// Records commands and sends events, as far as the system can.
+    Output,
     Reduce,
     Collect,
 }
@@ -128,6 +140,7 @@ pub enum Action {
     LookUp { query: usize },
     Parallel(Loop),
     Spawn { count: u64 },
+    Receive { most: usize },
     FailSometimes(Fault),
 }
 
@@ -169,6 +182,32 @@ pub struct System {
     pub after: Vec<Target>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment {
+    Added,
+    Replacing,
+    Removing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trigger {
+    Directed { signal: usize, component: usize },
+    Broadcast { signal: usize },
+    Lifecycle { moment: Moment, component: usize },
+}
+
+#[derive(Clone, Debug)]
+pub struct Handler {
+    pub trigger: Trigger,
+    /// One call in this many changes the world.
+    pub edit_odds: u64,
+    /// Never set for a lifecycle handler, whose failure would make `spawn` panic inside a script.
+    pub fault: Option<Fault>,
+    /// Other handlers, which may well have another event.
+    pub before: Vec<usize>,
+    pub after: Vec<usize>,
+}
+
 /// What the container's owner does.
 #[derive(Clone, Copy, Debug)]
 pub enum Step {
@@ -186,6 +225,8 @@ pub struct Case {
     pub systems: Vec<System>,
     /// Every system once, in order. The systems of each range come after those of the range before.
     pub chains: Vec<Vec<Range<usize>>>,
+    /// In the order subscribed.
+    pub handlers: Vec<Handler>,
     pub steps: Vec<Step>,
 }
 
@@ -202,12 +243,14 @@ pub struct Snapshot {
     pub error: Option<Failure>,
     /// The system of each failure logged in this step, sorted.
     pub logged: Vec<usize>,
+    /// How many failures of handlers were logged in this step, rather than returned to a raiser.
+    pub logged_handler_failures: usize,
     /// In iteration order.
     pub rows: Vec<(Id, Values)>,
     pub resources: [u64; RESOURCES],
     /// By system.
     pub skipped_commands: Vec<u64>,
-    /// By system, a digest of all that it has read.
+    /// By system, and last for the handlers together, a digest of all that it has read.
     pub traces: Vec<u64>,
 }
 

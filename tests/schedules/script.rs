@@ -3,16 +3,19 @@
 //! Everything that a script reads goes into a digest, and the digest decides what it writes and
 //! records. So one wrong value, id or position changes all that follows.
 
-use crate::host::{Change, Fold, Params, Record, Row, Rows, Slot, WholeWorld};
+use crate::host::{
+    Audience, Change, Emit, Fold, Outputs, Params, Raised, Receive, Record, Row, Slot, WholeWorld,
+};
 use crate::model::{
-    Action, BUNDLES, Bundle, COMPONENTS, Fault, Id, Loop, LoopKind, RESOURCES, Script,
+    Action, BUNDLES, Bundle, COMPONENTS, Fault, Id, Loop, LoopKind, QUEUES, RESOURCES, SIGNALS,
+    Script,
 };
 use std::hint::black_box;
 use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-fn mix(digest: u64, value: u64) -> u64 {
+pub fn mix(digest: u64, value: u64) -> u64 {
     xxh3_64_with_seed(&value.to_le_bytes(), digest)
 }
 
@@ -34,6 +37,24 @@ fn guess_id(digest: u64) -> Id {
         index: pick(digest, 6, 64) as u32,
         generation: 1 + pick(digest, 5, 3) as u32 / 2,
     }
+}
+
+fn pick_raised(digest: u64, target: Id) -> Raised {
+    Raised {
+        audience: match pick(digest, 2, 4) {
+            0 => Audience::Broadcast,
+            1 => Audience::EntityThenBroadcast(target),
+            _ => Audience::Entity(target),
+        },
+        signal: pick(digest, 7, SIGNALS),
+        value: digest,
+    }
+}
+
+/// Adds up to `most` events to the digest, and how many were waiting.
+fn receive(reader: &mut dyn Receive, most: usize, digest: u64) -> u64 {
+    let digest = mix(digest, reader.waiting() as u64);
+    (0..most).map_while(|_| reader.receive()).fold(digest, mix)
 }
 
 /// Adds the row to the digest, and writes the result to each slot that takes one.
@@ -59,7 +80,7 @@ fn fail(fault: Fault, message: String) -> Result<(), String> {
     }
 }
 
-fn fail_sometimes(fault: Fault, digest: u64) -> Result<(), String> {
+pub fn fail_sometimes(fault: Fault, digest: u64) -> Result<(), String> {
     match pick(digest, 3, 3) {
         0 => fail(fault, format!("gave up at {digest:x}")),
         _ => Ok(()),
@@ -74,15 +95,22 @@ pub fn batch(bundle: Bundle, count: u64) -> impl Iterator<Item = Bundle> + Send 
     })
 }
 
-/// Makes a few direct changes, and leaves their digest in a resource.
-pub fn edit(world: &mut dyn WholeWorld, seed: u64, changes: usize) -> u64 {
+/// Makes a few direct changes, half of them to any `subject`, and leaves their digest in a resource.
+pub fn edit(world: &mut dyn WholeWorld, seed: u64, changes: usize, subject: Option<Id>) -> u64 {
     let digest = (0..changes).fold(mix(seed, 0), |digest, _| {
-        let (id, component) = (guess_id(digest), pick(digest, 2, COMPONENTS));
-        let answer = match pick(digest, 1, 6) {
+        let subject = subject.filter(|_| pick(digest, 4, 2) == 0);
+        let id = subject.unwrap_or(guess_id(digest));
+        let component = pick(digest, 2, COMPONENTS);
+        let answer = match pick(digest, 1, 8) {
             0 => world.spawn(pick_bundle(digest)).bits(),
             1 => world.insert(id, pick_bundle(digest)).into(),
             2 => world.remove(id, component).unwrap_or(0),
             3 => world.get(id, component).unwrap_or(0),
+            4 => world.raise(pick_raised(digest, id)).unwrap_or(0),
+            5 => {
+                world.send(pick(digest, 2, QUEUES), digest);
+                0
+            }
             _ => world.despawn(id).into(),
         };
         mix(digest, answer)
@@ -93,11 +121,12 @@ pub fn edit(world: &mut dyn WholeWorld, seed: u64, changes: usize) -> u64 {
 }
 
 pub fn owner_edit(world: &mut dyn WholeWorld, seed: u64) {
-    edit(world, seed, 30);
+    edit(world, seed, 30, None);
 }
 
+/// Also the follow-up of a raised event, which is then the seed.
 pub fn custom_command(world: &mut dyn WholeWorld, seed: u64, may_fail: bool) -> Result<(), String> {
-    let digest = edit(world, seed, 2);
+    let digest = edit(world, seed, 2, None);
     match pick(digest, 2, 2) {
         _ if !may_fail => Ok(()),
         0 => fail_sometimes(Fault::Error, digest),
@@ -106,10 +135,13 @@ pub fn custom_command(world: &mut dyn WholeWorld, seed: u64, may_fail: bool) -> 
 }
 
 /// A run condition. `state` is its own, and shows how often it was asked.
-pub fn holds<Commands>(salt: u64, state: &mut u64, params: Params<'_, Commands>) -> bool {
+pub fn holds<C, W>(salt: u64, state: &mut u64, params: Params<'_, C, W>) -> bool {
     *state = mix(*state ^ salt, params.read_resource.unwrap_or(0));
     for query in params.queries {
         query.each(&mut |row| *state = touch(row, *state));
+    }
+    if let Some(reader) = params.reader {
+        *state = receive(reader, usize::MAX, *state);
     }
     pick(*state, 0, 3) > 0
 }
@@ -150,25 +182,29 @@ impl Program {
     }
 
     pub fn run_exclusive(&self, world: &mut dyn WholeWorld) -> Result<(), String> {
-        self.observe(edit(world, self.trace(), 8));
+        self.observe(edit(world, self.trace(), 8, None));
         (self.script.actions.iter()).try_for_each(|action| match action {
             Action::FailSometimes(fault) => fail_sometimes(*fault, self.trace()),
             _ => Ok(()),
         })
     }
 
-    pub fn run_row(&self, row: Row<'_>, resource: u64, commands: Option<&mut dyn Record>) {
-        self.visit(row, self.script.salt ^ resource, commands);
+    pub fn run_row(&self, row: Row<'_>, resource: u64, outputs: Outputs<'_>) {
+        self.visit(row, self.script.salt ^ resource, outputs);
     }
 
-    pub fn run_ordinary<R: Record>(&self, mut params: Params<'_, R>) -> Result<(), String> {
+    pub fn run_ordinary<C: Record, W: Emit>(
+        &self,
+        mut params: Params<'_, C, W>,
+    ) -> Result<(), String> {
         self.delay();
         for action in &self.script.actions {
             let mut digest = mix(self.trace(), params.read_resource.unwrap_or(0));
-            let mut commands = params.commands.as_deref_mut();
             match *action {
                 Action::Iterate { query } => params.queries[query].each(&mut |row| {
-                    digest = self.visit(row, digest, commands.as_deref_mut().map(|c| c as _));
+                    let outputs =
+                        Outputs::new(params.commands.as_deref_mut(), params.writer.as_deref_mut());
+                    digest = self.visit(row, digest, outputs);
                 }),
                 Action::LookUp { query } => {
                     for _ in 0..8 {
@@ -176,12 +212,14 @@ impl Program {
                         digest = row.map_or(mix(digest, 0), |row| touch(row, digest));
                     }
                 }
-                Action::Parallel(shape) => {
-                    digest = self.run_loop(shape, params.queries[shape.query], commands, digest);
-                }
+                Action::Parallel(shape) => digest = self.run_loop(shape, &mut params, digest),
                 Action::Spawn { count } => {
-                    let commands = commands.expect("only a recorder spawns");
+                    let commands = params.commands.as_deref_mut().expect("a recorder");
                     (0..count).for_each(|_| digest = self.spawn(commands, digest));
+                }
+                Action::Receive { most } => {
+                    let reader = params.reader.as_deref_mut().expect("a reader");
+                    digest = receive(reader, most, digest);
                 }
                 Action::FailSometimes(fault) => fail_sometimes(fault, digest)?,
             }
@@ -193,16 +231,11 @@ impl Program {
         Ok(())
     }
 
-    fn run_loop<R>(
-        &self,
-        shape: Loop,
-        query: &mut dyn Rows<R>,
-        commands: Option<&mut R>,
-        input: u64,
-    ) -> u64 {
-        let visit = |row: Row<'_>, commands: Option<&mut dyn Record>| {
+    fn run_loop<C, W>(&self, shape: Loop, params: &mut Params<'_, C, W>, input: u64) -> u64 {
+        let query = &mut *params.queries[shape.query];
+        let visit = |row: Row<'_>, outputs: Outputs<'_>| {
             let id = row.id;
-            let digest = self.visit(row, input, commands);
+            let digest = self.visit(row, input, outputs);
             if shape.may_panic && pick(digest, 4, 32) == 0 {
                 resume_unwind(Box::new(format!("gave up on {id:?}")));
             }
@@ -210,20 +243,23 @@ impl Program {
         };
         let mut results = Vec::new();
         match shape.kind {
-            LoopKind::ForEach => query.par_each(shape.block_rows, &|row| _ = visit(row, None)),
-            LoopKind::Record => query.par_record(
-                shape.block_rows,
-                commands.expect("only a recorder records"),
-                &|row, commands| _ = visit(row, Some(commands)),
-            ),
+            LoopKind::ForEach | LoopKind::Output => {
+                let has_output = matches!(shape.kind, LoopKind::Output);
+                query.par_each(
+                    shape.block_rows,
+                    params.commands.as_deref_mut().filter(|_| has_output),
+                    params.writer.as_deref_mut().filter(|_| has_output),
+                    &|row, outputs| _ = visit(row, outputs),
+                );
+            }
             LoopKind::Collect => {
                 results = query.par_collect(shape.block_rows, &|row| {
-                    Some(visit(row, None)).filter(|&digest| pick(digest, 3, 2) == 0)
+                    Some(visit(row, Outputs::default())).filter(|&digest| pick(digest, 3, 2) == 0)
                 });
             }
             LoopKind::Reduce => {
                 let fold = query.par_reduce(shape.block_rows, &|row| {
-                    let digest = visit(row, None);
+                    let digest = visit(row, Outputs::default());
                     Fold {
                         order: vec![digest],
                         sum: digest as i64 as f64,
@@ -238,14 +274,17 @@ impl Program {
         results.into_iter().fold(input, mix)
     }
 
-    fn visit(&self, row: Row<'_>, input: u64, commands: Option<&mut dyn Record>) -> u64 {
+    fn visit(&self, row: Row<'_>, input: u64, outputs: Outputs<'_>) -> u64 {
         let id = row.id;
         let digest = touch(row, input);
         if pick(digest, 2, 32) == 0 {
             self.delay();
         }
         self.observe(digest);
-        match commands {
+        if let Some(writer) = outputs.writer {
+            (0..pick(digest, 3, 3)).for_each(|turn| writer.send(mix(digest, turn as u64)));
+        }
+        match outputs.commands {
             Some(commands) if digest.is_multiple_of(self.script.command_odds) => {
                 self.record(commands, id, mix(digest, 1))
             }
@@ -267,18 +306,29 @@ impl Program {
 
     fn record(&self, commands: &mut dyn Record, subject: Id, digest: u64) -> u64 {
         let target = match pick(digest, 4, 4) {
-            0 => guess_id(digest),
+            0 if pick(digest, 3, 2) == 0 => guess_id(digest),
+            // Next to an id just handed out are those of the other recorders.
+            0 => Id {
+                index: subject.index + 1,
+                ..subject
+            },
             _ => subject,
         };
-        commands.record(match pick(digest, 1, 16) {
+        let may_fail = self.script.has_faulty_commands;
+        commands.record(match pick(digest, 1, 21) {
             0..3 => return self.spawn(commands, mix(digest, 2)),
             3..6 => Change::Insert(target, pick_bundle(digest)),
             6..9 => Change::Remove(target, pick(digest, 2, COMPONENTS)),
             9..14 => Change::Despawn(target),
             14 => Change::SpawnBatch(pick_bundle(digest), 1 + pick(digest, 2, 3) as u64),
-            _ => Change::Custom {
+            15 => Change::Custom {
                 seed: digest,
-                may_fail: self.script.has_faulty_commands,
+                may_fail,
+            },
+            16..19 => Change::Raise(pick_raised(digest, target)),
+            _ => Change::RaiseThen {
+                raised: pick_raised(digest, target),
+                may_fail,
             },
         });
         digest

@@ -1,9 +1,9 @@
 //! The function types that cases choose from. Access is declared by types, so the list is fixed when
 //! the test is compiled.
 
-use super::data::{Store, Value};
-use super::params::{KnownParam, PairQuery, row};
-use crate::host::Params;
+use super::data::{Note, Store, Value};
+use super::params::{KnownParam, KnownRowParam, PairQuery, Writer, row};
+use crate::host::{Outputs, Params};
 use crate::model::{self, A, B, C, D, Form, S, Signature, T};
 use crate::script::{self, Program};
 use std::sync::Arc;
@@ -22,9 +22,10 @@ type MakeSystem = fn(Arc<Program>, usize) -> SystemConfig;
 type AddCondition = fn(SystemConfig, u64) -> SystemConfig;
 
 macro_rules! signature {
-    ($form:ident: $($Param:ty),*) => {{
+    ($form:ident: $($Param:ty),* $(; $($RowParam:ty),*)?) => {{
         let mut signature = Signature::default();
-        $(<$Param>::describe(&mut signature);)*
+        $(<$Param as KnownParam>::describe(&mut signature);)*
+        $($(<$RowParam as KnownRowParam>::describe(&mut signature);)*)?
         Signature { form: Form::$form, ..signature }
     }};
 }
@@ -32,7 +33,7 @@ macro_rules! signature {
 macro_rules! lend {
     ($($param:ident),*) => {{
         let mut params = Params::default();
-        $($param.lend(&mut params);)*
+        $(KnownParam::lend(&mut $param, &mut params);)*
         params
     }};
 }
@@ -40,7 +41,12 @@ macro_rules! lend {
 macro_rules! ordinary {
     ($($param:ident: $Param:ty),*) => {
         (signature!(Ordinary: $($Param),*), |program, _| {
-            (move |$(mut $param: $Param),*| program.run_ordinary(lend!($($param),*))).into_config()
+            let function = move |$($param: $Param),*| {
+                // Moving them gives them one lifetime.
+                $(let mut $param = $param;)*
+                program.run_ordinary(lend!($($param),*))
+            };
+            function.into_config()
         })
     };
 }
@@ -55,12 +61,14 @@ macro_rules! condition {
     };
 }
 
-/// A row system. Its optional last parameter is declared like `$Declared`.
 macro_rules! rows {
-    ($X:ty, $Y:ty, $F:ty, |$($param:pat_param = $Param:ty as $Declared:ty)?| $resource:expr, $commands:expr) => {
-        (signature!(Row: PairQuery<$X, $Y, $F> $(, $Declared)?), |program, block_rows| {
-            let function = move |entity: Entity, x: Item<'_, $X>, y: Item<'_, $Y> $(, $param: $Param)?| {
-                program.run_row(row::<$X, $Y>((entity, x, y)), $resource, $commands);
+    ($X:ty, $Y:ty, $F:ty $(, $param:ident: $Param:ty)*) => {
+        (signature!(Row: PairQuery<$X, $Y, $F>; $($Param),*), |program, block_rows| {
+            let function = move |entity: Entity, x: Item<'_, $X>, y: Item<'_, $Y> $(, mut $param: $Param)*| {
+                #[allow(unused_mut, reason = "some row functions take nothing more")]
+                let (mut resource, mut outputs) = (0, Outputs::default());
+                $(KnownRowParam::lend(&mut $param, &mut resource, &mut outputs);)*
+                program.run_row(row::<$X, $Y>((entity, x, y)), resource, outputs);
             };
             each(function).filter::<$F>().block_size(block_rows).into_config()
         })
@@ -79,9 +87,25 @@ macro_rules! systems {
             ordinary!(q: PairQuery<$X, $Y, $F>, r: Res<Store<$read>>, w: ResMut<Store<$written>>),
             ordinary!(q: PairQuery<$X, $Y, $F>, w: ResMut<Store<$written>>, c: Commands),
             ordinary!(q: PairQuery<$X, $Y, $F>, second: Second, r: Res<Store<$read>>, c: Commands),
-            rows!($X, $Y, $F, | | 0, None),
-            rows!($X, $Y, $F, |r = Res<Store<$read>> as Res<Store<$read>>| r.0, None),
-            rows!($X, $Y, $F, |mut c = RowCommands as Commands| 0, Some(&mut c)),
+            rows!($X, $Y, $F),
+            rows!($X, $Y, $F, r: Res<Store<$read>>),
+            rows!($X, $Y, $F, c: RowCommands),
+        )*]
+    };
+}
+
+/// Eight systems that use queues, for each query. The number is the queue of those that have a choice.
+macro_rules! queue_systems {
+    ($($X:ty, $Y:ty, $F:ty, $queue:literal;)*) => {
+        [$(
+            ordinary!(q: PairQuery<$X, $Y, $F>, w: Writer),
+            ordinary!(q: PairQuery<$X, $Y, $F>, w: Writer, c: Commands),
+            ordinary!(q: PairQuery<$X, $Y, $F>, r: EventReader<Note<0>>),
+            ordinary!(q: PairQuery<$X, $Y, $F>, r: EventReader<Note<$queue>>, c: Commands),
+            ordinary!(q: PairQuery<$X, $Y, $F>, r: EventReader<Note<$queue>>, w: Writer),
+            rows!($X, $Y, $F, w: RowEventWriter<Note<0>>),
+            rows!($X, $Y, $F, r: Res<Store<0>>, w: RowEventWriter<Note<1>>),
+            rows!($X, $Y, $F, c: RowCommands, w: RowEventWriter<Note<$queue>>),
         )*]
     };
 }
@@ -113,6 +137,13 @@ impl Catalogue {
             Option<Read<A>>, Read<B>, (), 2, 1;
             (), (), Lacks<C>, 0, 1;
         };
+        let with_queues: [(Signature, MakeSystem); _] = queue_systems! {
+            Write<A>, Read<C>, Has<B>, 0;
+            Write<B>, Read<S>, (), 1;
+            Option<Read<A>>, Read<B>, (), 1;
+            (), (), Lacks<C>, 0;
+        };
+        systems.extend(with_queues);
         let exclusive = Signature {
             form: Form::Exclusive,
             ..Signature::default()
@@ -125,6 +156,8 @@ impl Catalogue {
             condition!(r: Res<Store<1>>),
             condition!(q: PairQuery<Option<Read<A>>, Read<B>, ()>),
             condition!(q: PairQuery<(), (), Lacks<C>>),
+            condition!(r: EventReader<Note<0>>),
+            condition!(r: EventReader<Note<1>>),
         ];
         Self {
             systems,

@@ -1,9 +1,11 @@
 //! The engine's types for the model's numbers, and the world and commands in terms of them.
 
-use crate::host::{Change, Record, WholeWorld};
-use crate::model::{A, B, Bundle, C, D, Id, S, T, is_sparse};
+use crate::host::{Audience, Change, Raised, Record, WholeWorld};
+use crate::model::{A, B, Bundle, C, D, Id, Moment, S, T, Trigger, is_sparse};
+use crate::reactions::Reactions;
 use crate::script;
-use weft_ecs::{Commands, Component, Entity, RowCommands, World};
+use std::sync::Arc;
+use weft_ecs::{Commands, Component, Entity, Handler, RowCommands, World};
 
 /// Component number `N`.
 pub struct Value<const N: usize>(pub u64);
@@ -15,6 +17,12 @@ impl<const N: usize> Component for Value<N> {
 /// Resource number `N`.
 pub struct Store<const N: usize>(pub u64);
 
+/// An event of queue number `N`.
+pub struct Note<const N: usize>(pub u64);
+
+/// A raised event of type number `N`.
+struct Signal<const N: usize>(u64);
+
 pub fn id_of(entity: Entity) -> Id {
     Id {
         index: entity.index(),
@@ -24,6 +32,14 @@ pub fn id_of(entity: Entity) -> Id {
 
 pub fn entity_of(id: Id) -> Entity {
     Entity::from_bits(id.bits()).expect("generations start at 1")
+}
+
+fn audience_of(audience: Audience) -> weft_ecs::Audience {
+    match audience {
+        Audience::Entity(id) => entity_of(id).into(),
+        Audience::EntityThenBroadcast(id) => weft_ecs::Audience::EntityThenBroadcast(entity_of(id)),
+        Audience::Broadcast => weft_ecs::Audience::Broadcast,
+    }
 }
 
 /// Evaluates `$body` with `$N` as the constant that equals `$number`.
@@ -65,6 +81,35 @@ pub fn populate(world: &mut World, bundle: Bundle, count: u64) {
     with_bundle!(typed for bundle, _ = world.spawn_batch(script::batch(bundle, count).map(typed)));
 }
 
+/// Handler `number`, but not yet its place in the order.
+pub fn handler(reactions: Arc<Reactions>, number: usize) -> Handler {
+    let trigger = reactions.handlers[number].trigger;
+    let run = move |world: &mut World, entity: Option<Entity>, event: &mut u64| {
+        reactions.run(number, world, entity.map(id_of), event)
+    };
+    match trigger {
+        Trigger::Directed { signal, component } => with_constant!(
+            E = signal in [0, 1],
+            with_constant!(
+                N = component in [A, B, C, D, S, T],
+                Handler::on::<Value<N>, Signal<E>>(move |world, entity, event| run(world, Some(entity), &mut event.0))
+            )
+        ),
+        Trigger::Broadcast { signal } => with_constant!(
+            E = signal in [0, 1],
+            Handler::broadcast::<Signal<E>>(move |world, entity, event| run(world, entity, &mut event.0))
+        ),
+        Trigger::Lifecycle { moment, component } => {
+            let run = move |world: &mut World, entity: Entity| run(world, Some(entity), &mut 0);
+            with_constant!(N = component in [A, B, C, D, S, T], match moment {
+                Moment::Added => Handler::added::<Value<N>>(run),
+                Moment::Replacing => Handler::replacing::<Value<N>>(run),
+                Moment::Removing => Handler::removing::<Value<N>>(run),
+            })
+        }
+    }
+}
+
 impl WholeWorld for World {
     fn spawn(&mut self, bundle: Bundle) -> Id {
         id_of(with_bundle!(typed for bundle, self.spawn(typed(bundle))))
@@ -89,6 +134,24 @@ impl WholeWorld for World {
     fn resource(&mut self, resource: usize) -> &mut u64 {
         with_constant!(N = resource in [0, 1, 2], &mut self.resource_mut::<Store<N>>().unwrap().0)
     }
+
+    fn send(&mut self, queue: usize, event: u64) {
+        with_constant!(N = queue in [0, 1], self.send_event(Note::<N>(event)));
+    }
+
+    fn raise(
+        &mut self,
+        Raised {
+            audience,
+            signal,
+            value,
+        }: Raised,
+    ) -> Option<u64> {
+        with_constant!(N = signal in [0, 1], {
+            let mut event = Signal::<N>(value);
+            self.raise(audience_of(audience), &mut event).ok().map(|()| event.0)
+        })
+    }
 }
 
 /// The two commands types have the same methods, but no common trait.
@@ -107,6 +170,16 @@ macro_rules! record_change {
             }
             Change::Custom { seed, may_fail } => {
                 $commands.queue(move |world: &mut World| script::custom_command(world, seed, may_fail))
+            }
+            Change::Raise(Raised { audience, signal, value }) => {
+                with_constant!(N = signal in [0, 1], $commands.raise(audience_of(audience), Signal::<N>(value)))
+            }
+            Change::RaiseThen { raised: Raised { audience, signal, value }, may_fail } => {
+                with_constant!(N = signal in [0, 1], $commands.raise_then(
+                    audience_of(audience),
+                    Signal::<N>(value),
+                    move |world, event| script::custom_command(world, event.0, may_fail),
+                ))
             }
         }
     };

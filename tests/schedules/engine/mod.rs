@@ -8,8 +8,9 @@ pub use catalogue::Catalogue;
 
 use crate::host::WholeWorld;
 use crate::model::{Case, Failure, Fault, Outcome, Snapshot, Step, System, Target};
+use crate::reactions::Reactions;
 use crate::script::{self, Program};
-use data::{Store, id_of, populate};
+use data::{Store, handler, id_of, populate};
 use std::array::from_fn;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
@@ -58,9 +59,29 @@ fn placed(config: SystemConfig, number: usize, system: &System) -> SystemConfig 
     (system.after.iter()).fold(config, |c, &target| c.after(name_of(target)))
 }
 
+/// Subscribes every handler, each under an owner of its own.
+fn subscribe(world: &mut World, reactions: &Arc<Reactions>) {
+    let owner = |number: &usize| format!("handler {number}");
+    for (number, spec) in reactions.handlers.iter().enumerate() {
+        let mut handler = handler(reactions.clone(), number).owner(owner(&number));
+        handler = spec.before.iter().map(owner).fold(handler, Handler::before);
+        handler = spec.after.iter().map(owner).fold(handler, Handler::after);
+        world.subscribe(handler).unwrap();
+    }
+}
+
+/// What the script said, without the engine's words about the handler that it was in.
+fn message_of(source: &(dyn std::error::Error + 'static)) -> String {
+    match source.downcast_ref() {
+        Some(Error::Failed { source, .. }) => source.to_string(),
+        Some(Error::Panicked { message, .. }) => message.clone(),
+        _ => source.to_string(),
+    }
+}
+
 fn failure_of(error: Error) -> Failure {
     let (system, fault, message) = match error {
-        Error::SystemFailed { system, source, .. } => (system, Fault::Error, source.to_string()),
+        Error::SystemFailed { system, source, .. } => (system, Fault::Error, message_of(&*source)),
         Error::SystemPanicked {
             system, message, ..
         } => (system, Fault::Panic, message),
@@ -76,6 +97,7 @@ fn failure_of(error: Error) -> Failure {
 struct Simulation {
     container: Container,
     programs: Vec<Arc<Program>>,
+    reactions: Arc<Reactions>,
     /// The handle on each log line.
     log: Receiver<Option<String>>,
 }
@@ -94,6 +116,8 @@ impl Simulation {
         container.world_mut().insert_resource(Store::<0>(0));
         container.world_mut().insert_resource(Store::<1>(0));
         container.world_mut().insert_resource(Store::<2>(0));
+        let reactions = Arc::new(Reactions::new(&case.handlers));
+        subscribe(container.world_mut(), &reactions);
 
         let programs: Vec<Arc<Program>> = (case.systems.iter())
             .map(|system| Arc::new(Program::new(&system.script)))
@@ -116,6 +140,7 @@ impl Simulation {
         Self {
             container,
             programs,
+            reactions,
             log,
         }
     }
@@ -146,15 +171,15 @@ impl Simulation {
     }
 
     fn snapshot(&mut self, result: Result<(), Error>) -> Snapshot {
-        let mut logged: Vec<usize> = (self.log.try_iter())
-            .map(|handle| number_of(&handle.expect("a handle on each line")))
-            .collect();
+        let lines: Vec<Option<String>> = self.log.try_iter().collect();
+        let mut logged: Vec<usize> = lines.iter().flatten().map(|h| number_of(h)).collect();
         logged.sort_unstable();
         let world = self.container.world_mut();
         let resources = from_fn(|resource| *WholeWorld::resource(world, resource));
         let ids = world.query::<Entity>().into_iter().map(id_of);
         Snapshot {
             error: result.err().map(failure_of),
+            logged_handler_failures: lines.len() - logged.len(),
             logged,
             rows: ids
                 .map(|id| (id, from_fn(|c| WholeWorld::get(world, id, c))))
@@ -163,7 +188,12 @@ impl Simulation {
             skipped_commands: (0..self.programs.len())
                 .map(|system| self.container.skipped_commands(system.to_string()).unwrap())
                 .collect(),
-            traces: self.programs.iter().map(|p| p.trace()).collect(),
+            traces: self
+                .programs
+                .iter()
+                .map(|p| p.trace())
+                .chain([self.reactions.trace()])
+                .collect(),
         }
     }
 }

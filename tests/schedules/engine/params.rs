@@ -1,7 +1,7 @@
 //! System parameters: each describes itself as plain data, and lends itself to a script.
 
-use super::data::{Store, Value, entity_of, id_of};
-use crate::host::{Fold, Params, RecordingRowFn, Row, RowFn, Rows, Slot};
+use super::data::{Note, Store, Value, entity_of, id_of};
+use crate::host::{Emit, Fold, OutputRowFn, Outputs, Params, Receive, Row, RowFn, Rows, Slot};
 use crate::model::{Filter, Id, QuerySpec, Signature, Term};
 use weft_ecs::prelude::*;
 use weft_ecs::{QueryData, QueryFilter};
@@ -101,7 +101,34 @@ pub fn row<'a, X: KnownTerm, Y: KnownTerm>(
     }
 }
 
-impl<'c, X: KnownTerm, Y: KnownTerm, F: KnownFilter> Rows<Commands<'c>> for PairQuery<'_, X, Y, F> {
+/// Ordinary systems write to one queue only, since each type adds loops to compile for every query.
+pub type Writer<'w> = EventWriter<'w, Note<0>>;
+
+impl Emit for Writer<'_> {
+    fn send(&mut self, event: u64) {
+        self.send(Note(event));
+    }
+}
+
+impl<const N: usize> Emit for RowEventWriter<'_, Note<N>> {
+    fn send(&mut self, event: u64) {
+        self.send(Note(event));
+    }
+}
+
+impl<const N: usize> Receive for EventReader<'_, Note<N>> {
+    fn waiting(&self) -> usize {
+        self.len()
+    }
+
+    fn receive(&mut self) -> Option<u64> {
+        self.next().map(|note| note.0)
+    }
+}
+
+impl<'c, X: KnownTerm, Y: KnownTerm, F: KnownFilter> Rows<Commands<'c>, Writer<'c>>
+    for PairQuery<'_, X, Y, F>
+{
     fn each(&mut self, visit: &mut dyn FnMut(Row<'_>)) {
         for item in self {
             visit(row::<X, Y>(item));
@@ -112,21 +139,30 @@ impl<'c, X: KnownTerm, Y: KnownTerm, F: KnownFilter> Rows<Commands<'c>> for Pair
         self.get_mut(entity_of(id)).map(row::<X, Y>)
     }
 
-    fn par_each(&mut self, block_rows: usize, visit: &RowFn<'_, ()>) {
-        let rows = self.par_mut().block_size(block_rows);
-        rows.for_each(|item| visit(row::<X, Y>(item)));
-    }
-
-    fn par_record(
+    fn par_each(
         &mut self,
         block_rows: usize,
-        commands: &mut Commands<'c>,
-        visit: &RecordingRowFn<'_>,
+        commands: Option<&mut Commands<'c>>,
+        writer: Option<&mut Writer<'c>>,
+        visit: &OutputRowFn<'_>,
     ) {
         let rows = self.par_mut().block_size(block_rows);
-        rows.for_each_with(commands, |item, mut commands| {
-            visit(row::<X, Y>(item), &mut commands)
-        });
+        let visit = |item,
+                     mut commands: Option<RowCommands>,
+                     mut writer: Option<RowEventWriter<Note<0>>>| {
+            visit(
+                row::<X, Y>(item),
+                Outputs::new(commands.as_mut(), writer.as_mut()),
+            );
+        };
+        match (commands, writer) {
+            (None, None) => rows.for_each(|item| visit(item, None, None)),
+            (Some(c), None) => rows.for_each_with(c, |item, c| visit(item, Some(c), None)),
+            (None, Some(w)) => rows.for_each_with(w, |item, w| visit(item, None, Some(w))),
+            (Some(c), Some(w)) => {
+                rows.for_each_with((c, w), |item, (c, w)| visit(item, Some(c), Some(w)))
+            }
+        }
     }
 
     fn par_reduce(&mut self, block_rows: usize, map: &RowFn<'_, Fold>) -> Option<Fold> {
@@ -143,7 +179,7 @@ impl<'c, X: KnownTerm, Y: KnownTerm, F: KnownFilter> Rows<Commands<'c>> for Pair
 pub trait KnownParam<'c> {
     fn describe(signature: &mut Signature);
 
-    fn lend<'a>(&'a mut self, params: &mut Params<'a, Commands<'c>>);
+    fn lend<'a>(&'a mut self, params: &mut Params<'a, Commands<'c>, Writer<'c>>);
 }
 
 impl<'c, X: KnownTerm, Y: KnownTerm, F: KnownFilter> KnownParam<'c> for PairQuery<'_, X, Y, F> {
@@ -154,7 +190,7 @@ impl<'c, X: KnownTerm, Y: KnownTerm, F: KnownFilter> KnownParam<'c> for PairQuer
         });
     }
 
-    fn lend<'a>(&'a mut self, params: &mut Params<'a, Commands<'c>>) {
+    fn lend<'a>(&'a mut self, params: &mut Params<'a, Commands<'c>, Writer<'c>>) {
         params.queries.push(self);
     }
 }
@@ -164,7 +200,7 @@ impl<'c, const N: usize> KnownParam<'c> for Res<'_, Store<N>> {
         signature.read_resource = Some(N);
     }
 
-    fn lend<'a>(&'a mut self, params: &mut Params<'a, Commands<'c>>) {
+    fn lend<'a>(&'a mut self, params: &mut Params<'a, Commands<'c>, Writer<'c>>) {
         params.read_resource = Some(self.0);
     }
 }
@@ -174,7 +210,7 @@ impl<'c, const N: usize> KnownParam<'c> for ResMut<'_, Store<N>> {
         signature.written_resource = Some(N);
     }
 
-    fn lend<'a>(&'a mut self, params: &mut Params<'a, Commands<'c>>) {
+    fn lend<'a>(&'a mut self, params: &mut Params<'a, Commands<'c>, Writer<'c>>) {
         params.written_resource = Some(&mut self.0);
     }
 }
@@ -184,7 +220,64 @@ impl<'c> KnownParam<'c> for Commands<'c> {
         signature.is_recorder = true;
     }
 
-    fn lend<'a>(&'a mut self, params: &mut Params<'a, Commands<'c>>) {
+    fn lend<'a>(&'a mut self, params: &mut Params<'a, Commands<'c>, Writer<'c>>) {
         params.commands = Some(self);
+    }
+}
+
+impl<'c, const N: usize> KnownParam<'c> for EventReader<'_, Note<N>> {
+    fn describe(signature: &mut Signature) {
+        signature.read_queue = Some(N);
+    }
+
+    fn lend<'a>(&'a mut self, params: &mut Params<'a, Commands<'c>, Writer<'c>>) {
+        params.reader = Some(self);
+    }
+}
+
+impl<'c> KnownParam<'c> for Writer<'c> {
+    fn describe(signature: &mut Signature) {
+        signature.written_queue = Some(0);
+    }
+
+    fn lend<'a>(&'a mut self, params: &mut Params<'a, Commands<'c>, Writer<'c>>) {
+        params.writer = Some(self);
+    }
+}
+
+/// The same for a row function's parameters, beyond its row.
+pub trait KnownRowParam {
+    fn describe(signature: &mut Signature);
+
+    fn lend<'a>(&'a mut self, resource: &mut u64, outputs: &mut Outputs<'a>);
+}
+
+impl<const N: usize> KnownRowParam for Res<'_, Store<N>> {
+    fn describe(signature: &mut Signature) {
+        signature.read_resource = Some(N);
+    }
+
+    fn lend<'a>(&'a mut self, resource: &mut u64, _: &mut Outputs<'a>) {
+        *resource = self.0;
+    }
+}
+
+impl KnownRowParam for RowCommands<'_> {
+    fn describe(signature: &mut Signature) {
+        signature.is_recorder = true;
+    }
+
+    fn lend<'a>(&'a mut self, _: &mut u64, outputs: &mut Outputs<'a>) {
+        outputs.commands = Some(self);
+    }
+}
+
+impl<const N: usize> KnownRowParam for RowEventWriter<'_, Note<N>> {
+    fn describe(signature: &mut Signature) {
+        signature.written_queue = Some(N);
+    }
+
+    fn lend<'a>(&'a mut self, _: &mut u64, outputs: &mut Outputs<'a>) {
+        outputs.writer = Some(self);
     }
 }

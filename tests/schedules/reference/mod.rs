@@ -1,14 +1,15 @@
 //! A serial interpreter of cases, written from the contracts. It uses nothing of the engine.
 
+mod handlers;
 mod params;
 pub mod plan;
 mod world;
 
 use crate::coverage::{Coverage, Situation::*};
-use crate::host::{Change, Params, WholeWorld};
+use crate::host::{Audience, Change, Outputs, Raised, WholeWorld};
 use crate::model::{Bundle, Case, Failure, Fault, Form, Id, Outcome, Snapshot, Step};
 use crate::script::{self, Program};
-use params::{Command, Recorder, Recording, Share};
+use params::{Arguments, Command, Recording, Share};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use world::World;
 
@@ -24,25 +25,35 @@ pub fn run_one_by_one(case: &Case) -> Outcome {
     Interpreter::new(case, &Coverage::default()).run(stages)
 }
 
-/// Runs user code of `system`.
-fn attempt(system: usize, code: impl FnOnce() -> Result<(), String>) -> Option<Failure> {
-    let (fault, message) = match catch_unwind(AssertUnwindSafe(code)) {
-        Ok(result) => (Fault::Error, result.err()?),
-        Err(panic) => (Fault::Panic, *panic.downcast().expect("a script's panic")),
-    };
-    Some(Failure {
+/// Runs user code, and returns how it failed and what it said.
+fn attempt(code: impl FnOnce() -> Result<(), String>) -> Result<(), (Fault, String)> {
+    match catch_unwind(AssertUnwindSafe(code)) {
+        Ok(result) => result.map_err(|message| (Fault::Error, message)),
+        Err(panic) => Err((Fault::Panic, *panic.downcast().expect("a script's panic"))),
+    }
+}
+
+fn attempt_as(system: usize, code: impl FnOnce() -> Result<(), String>) -> Option<Failure> {
+    attempt(code).err().map(|(fault, message)| Failure {
         system,
         fault,
         message,
     })
 }
 
-fn run_rows(program: &Program, mut params: Params<'_, Recorder<'_>>) {
+fn run_rows(program: &Program, mut params: Arguments<'_, '_>) {
     params.queries[0].each(&mut |row| {
         let commands = params.commands.as_deref_mut();
-        let commands = commands.map(|recorder| &mut recorder.recording.commands as _);
-        program.run_row(row, params.read_resource.unwrap_or(0), commands);
+        let commands = commands.map(|recorder| &mut recorder.recording.commands);
+        let outputs = Outputs::new(commands, params.writer.as_deref_mut());
+        program.run_row(row, params.read_resource.unwrap_or(0), outputs);
     });
+}
+
+#[derive(Clone, Default)]
+struct ConditionState {
+    local: u64,
+    received: usize,
 }
 
 struct Interpreter<'a> {
@@ -51,7 +62,9 @@ struct Interpreter<'a> {
     world: World,
     programs: Vec<Program>,
     /// By system and then by condition.
-    condition_states: Vec<Vec<u64>>,
+    condition_states: Vec<Vec<ConditionState>>,
+    /// By system, how many events it has taken.
+    received: Vec<usize>,
     skipped_commands: Vec<u64>,
     has_failed: bool,
 }
@@ -62,9 +75,12 @@ impl<'a> Interpreter<'a> {
         Self {
             case,
             coverage,
-            world: World::new(),
+            world: World::new(&case.handlers, coverage),
             programs: systems().map(|s| Program::new(&s.script)).collect(),
-            condition_states: systems().map(|s| vec![0; s.conditions.len()]).collect(),
+            condition_states: systems()
+                .map(|s| vec![ConditionState::default(); s.conditions.len()])
+                .collect(),
+            received: vec![0; case.systems.len()],
             skipped_commands: vec![0; case.systems.len()],
             has_failed: false,
         }
@@ -80,7 +96,7 @@ impl<'a> Interpreter<'a> {
         Outcome { stages, snapshots }
     }
 
-    fn snapshot(&self, failures: &[Failure]) -> Snapshot {
+    fn snapshot(&mut self, failures: &[Failure]) -> Snapshot {
         Snapshot {
             error: failures.first().cloned(),
             logged: {
@@ -88,10 +104,16 @@ impl<'a> Interpreter<'a> {
                 systems.sort_unstable();
                 systems
             },
+            logged_handler_failures: std::mem::take(&mut self.world.handlers.logged_failures),
             rows: self.world.rows(),
             resources: self.world.resources,
             skipped_commands: self.skipped_commands.clone(),
-            traces: self.programs.iter().map(Program::trace).collect(),
+            traces: self
+                .programs
+                .iter()
+                .map(Program::trace)
+                .chain([self.world.handlers.reactions.trace()])
+                .collect(),
         }
     }
 
@@ -145,18 +167,31 @@ impl<'a> Interpreter<'a> {
         let reserved: Vec<Id> = taken.iter().map(|&p| self.world.upcoming.at(p)).collect();
         self.note_id_coverage(&recorders, &due, &recordings, &taken);
         self.world.upcoming.take(&taken);
+        self.world.reserved = taken.len();
+        self.note_sender_coverage(&due, &recordings);
 
         let mut all_failures = Vec::new();
         for ((system, failure), recording) in due.into_iter().zip(failures).zip(recordings) {
             let has_commands = !recording.commands.is_empty();
             (self.coverage).note(FailedSystemHasCommands, failure.is_some() && has_commands);
+            let has_events = !recording.events.is_empty();
+            (self.coverage).note(FailedSystemHasEvents, failure.is_some() && has_events);
             all_failures.extend(failure);
+            let queue = self.case.systems[system].signature.written_queue;
+            let queued = queue.map_or(0, |queue| self.world.queues[queue].len());
             let mut own = Vec::new();
             for command in recording.commands {
                 self.note_command_coverage(command, &mut own, &reserved);
-                let failure = attempt(system, || self.apply(system, command));
+                let failure = attempt_as(system, || self.apply(system, command));
                 self.coverage.note(CommandFails, failure.is_some());
                 all_failures.extend(failure);
+            }
+            if let Some(queue) = queue.map(|queue| &mut self.world.queues[queue]) {
+                (self.coverage).note(
+                    CommandSendsAheadOfItsSystem,
+                    has_events && queue.len() > queued,
+                );
+                queue.extend(recording.events);
             }
         }
         all_failures
@@ -167,27 +202,39 @@ impl<'a> Interpreter<'a> {
         let conditions = self.case.systems[system].conditions.iter();
         let is_due = (conditions.zip(&mut self.condition_states[system])).all(|(c, state)| {
             let (world, share) = (&mut self.world, Share::default());
-            let holds = |params: Params<'_, Recorder<'_>>| script::holds(c.salt, state, params);
-            params::call(&c.signature, world, share, self.coverage, holds).0
+            let holds = |params: Arguments<'_, '_>| script::holds(c.salt, &mut state.local, params);
+            let is_met = params::call(&c.signature, world, share, &mut state.received, holds).0;
+            self.coverage.note(ConditionReceives, state.received > 0);
+            is_met
         });
+        (self.coverage).note(
+            ReaderWithEventsIsNotDue,
+            !is_due && self.has_unread_events(system),
+        );
         self.coverage.note(ConditionFails, !is_due);
         is_due
+    }
+
+    fn has_unread_events(&self, system: usize) -> bool {
+        let queue = self.case.systems[system].signature.read_queue;
+        queue.is_some_and(|queue| self.received[system] < self.world.queues[queue].len())
     }
 
     fn run_system(&mut self, system: usize, share: Share) -> (Option<Failure>, Recording) {
         let (signature, coverage) = (&self.case.systems[system].signature, self.coverage);
         let (program, world) = (&self.programs[system], &mut self.world);
+        let received = &mut self.received[system];
         let (failure, recording) = match signature.form {
             Form::Exclusive => {
-                let failure = attempt(system, || program.run_exclusive(world));
+                let failure = attempt_as(system, || program.run_exclusive(world));
                 (failure, Recording::default())
             }
-            Form::Row => params::call(signature, world, share, coverage, |params| {
+            Form::Row => params::call(signature, world, share, received, |params| {
                 run_rows(program, params);
                 None
             }),
-            _ => params::call(signature, world, share, coverage, |params| {
-                attempt(system, || program.run_ordinary(params))
+            _ => params::call(signature, world, share, received, |params| {
+                attempt_as(system, || program.run_ordinary(params))
             }),
         };
         let (fault, has_commands) = (
@@ -199,6 +246,11 @@ impl<'a> Interpreter<'a> {
             RowSystemRecords,
             signature.form == Form::Row && has_commands,
         );
+        coverage.note(
+            RowSystemSends,
+            signature.form == Form::Row && !recording.events.is_empty(),
+        );
+        coverage.note(ReaderLeavesEvents, self.has_unread_events(system));
         coverage.note(SystemReturnsAnError, fault == Some(Fault::Error));
         coverage.note(SystemPanics, fault == Some(Fault::Panic));
         (failure, recording)
@@ -210,19 +262,51 @@ impl<'a> Interpreter<'a> {
             return Ok(());
         }
         match command {
-            Command::Spawn(Some(id), bundle) => self.world.spawn_as(id, bundle),
+            Command::Spawn(Some(id), bundle) => {
+                self.world.reserved -= 1;
+                self.world.spawn_as(id, bundle);
+            }
             Command::Spawn(None, bundle) => _ = self.world.spawn(bundle),
             Command::Change(change) => match change {
-                Change::Insert(id, bundle) => _ = self.world.insert(id, bundle),
+                Change::Insert(id, bundle) => {
+                    self.skipped_commands[system] += u64::from(!self.world.insert(id, bundle));
+                }
                 Change::Remove(id, component) => _ = self.world.remove(id, component),
                 Change::Despawn(id) => _ = self.world.despawn(id),
                 Change::SpawnBatch(bundle, count) => self.spawn_batch(bundle, count),
                 Change::Custom { seed, may_fail } => {
                     script::custom_command(&mut self.world, seed, may_fail)?;
                 }
+                Change::Raise(raised) => _ = self.raise(raised)?,
+                Change::RaiseThen { raised, may_fail } => {
+                    let event = self.raise(raised)?;
+                    (self.coverage).note(FollowUpSeesAChangedEvent, event != raised.value);
+                    script::custom_command(&mut self.world, event, may_fail)?;
+                }
             },
         }
         Ok(())
+    }
+
+    fn raise(&mut self, raised: Raised) -> Result<u64, String> {
+        let result = self.world.dispatch(raised);
+        let situation = match raised.audience {
+            Audience::Broadcast => CommandBroadcasts,
+            _ => CommandRaisesOnAnEntity,
+        };
+        self.coverage.note(situation, result != Ok(raised.value));
+        self.coverage.note(HandlerFailsACommand, result.is_err());
+        result
+    }
+
+    fn note_sender_coverage(&self, due: &[usize], recordings: &[Recording]) {
+        let senders = due
+            .iter()
+            .zip(recordings)
+            .filter(|(_, r)| !r.events.is_empty());
+        let to_first_queue = senders
+            .filter(|&(&system, _)| self.case.systems[system].signature.written_queue == Some(0));
+        (self.coverage).note(SeveralSystemsOfAStageSend, to_first_queue.count() > 1);
     }
 
     fn note_id_coverage(
@@ -275,6 +359,9 @@ fn target(command: Command) -> Option<Id> {
     match command {
         Command::Change(Change::Insert(id, _) | Change::Remove(id, _) | Change::Despawn(id)) => {
             Some(id)
+        }
+        Command::Change(Change::Raise(raised) | Change::RaiseThen { raised, .. }) => {
+            raised.audience.entity()
         }
         _ => None,
     }

@@ -1,8 +1,10 @@
-//! The reference's queries and command buffers.
+//! The reference's queries, command buffers, readers and writers.
 
 use super::world::{Upcoming, World};
 use crate::coverage::{Coverage, Situation};
-use crate::host::{Change, Fold, Params, Record, RecordingRowFn, Row, RowFn, Rows, Slot};
+use crate::host::{
+    Change, Emit, Fold, OutputRowFn, Outputs, Params, Receive, Record, Row, RowFn, Rows, Slot,
+};
 use crate::model::{Bundle, Filter, Id, QuerySpec, Signature, Term, Values};
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -19,6 +21,35 @@ pub struct Recording {
     pub commands: Vec<Command>,
     /// The places among the upcoming ids of those that it took.
     pub taken: Vec<usize>,
+    /// For the queue that it writes.
+    pub events: Vec<u64>,
+}
+
+pub type Arguments<'a, 'r> = Params<'a, Recorder<'r>, Vec<u64>>;
+
+impl Emit for Vec<u64> {
+    fn send(&mut self, event: u64) {
+        self.push(event);
+    }
+}
+
+struct Reader<'a> {
+    /// Every event ever sent.
+    queue: &'a [u64],
+    received: &'a mut usize,
+}
+
+impl Receive for Reader<'_> {
+    fn waiting(&self) -> usize {
+        self.queue.len() - *self.received
+    }
+
+    fn receive(&mut self) -> Option<u64> {
+        self.queue
+            .get(*self.received)
+            .copied()
+            .inspect(|_| *self.received += 1)
+    }
 }
 
 /// The commands of a row system or a parallel loop.
@@ -78,7 +109,7 @@ struct Query<'a> {
 }
 
 impl<'a> Query<'a> {
-    fn new(spec: &'a QuerySpec, world: &'a World, coverage: &'a Coverage) -> Self {
+    fn new(spec: &'a QuerySpec, world: &'a World) -> Self {
         let mut matches = world.values.clone();
         matches.retain(|_, values| {
             let is_met = |term: &Term| term.is_optional || values[term.component].is_some();
@@ -88,7 +119,7 @@ impl<'a> Query<'a> {
             spec,
             world,
             matches,
-            coverage,
+            coverage: &world.coverage,
         }
     }
 
@@ -147,7 +178,11 @@ impl<'a> Query<'a> {
     }
 }
 
-impl<'r> Rows<Recorder<'r>> for Query<'_> {
+fn length<T>(output: &Option<&mut Vec<T>>) -> usize {
+    output.as_ref().map_or(0, |output| output.len())
+}
+
+impl<'r> Rows<Recorder<'r>, Vec<u64>> for Query<'_> {
     fn each(&mut self, visit: &mut dyn FnMut(Row<'_>)) {
         for (_, ids) in &self.world.tables {
             self.visit(ids, visit);
@@ -158,24 +193,30 @@ impl<'r> Rows<Recorder<'r>> for Query<'_> {
         self.row(id)
     }
 
-    fn par_each(&mut self, block_rows: usize, visit: &RowFn<'_, ()>) {
-        self.visit_blocks(block_rows, &mut |_, row| visit(row));
-    }
-
-    fn par_record(
+    fn par_each(
         &mut self,
         block_rows: usize,
-        recorder: &mut Recorder<'r>,
-        visit: &RecordingRowFn<'_>,
+        recorder: Option<&mut Recorder<'r>>,
+        mut events: Option<&mut Vec<u64>>,
+        visit: &OutputRowFn<'_>,
     ) {
-        let (commands, coverage) = (&mut recorder.recording.commands, self.coverage);
-        let mut first_to_record = None;
+        let mut commands = recorder.map(|recorder| &mut recorder.recording.commands);
+        let coverage = self.coverage;
+        let (mut first_to_record, mut first_to_send) = (None, None);
         self.visit_blocks(block_rows, &mut |block, row| {
-            let recorded = commands.len();
-            visit(row, commands);
-            if commands.len() > recorded {
+            let (recorded, sent) = (length(&commands), length(&events));
+            visit(
+                row,
+                Outputs::new(commands.as_deref_mut(), events.as_deref_mut()),
+            );
+            if length(&commands) > recorded {
                 let is_another = block != *first_to_record.get_or_insert(block);
                 coverage.note(Situation::LoopRecordsInSeveralBlocks, is_another);
+            }
+            if length(&events) > sent {
+                let is_another = block != *first_to_send.get_or_insert(block);
+                coverage.note(Situation::LoopSendsInSeveralBlocks, is_another);
+                coverage.note(Situation::LoopSendsAndRecords, first_to_record.is_some());
             }
         });
     }
@@ -191,13 +232,14 @@ impl<'r> Rows<Recorder<'r>> for Query<'_> {
     }
 }
 
-/// Calls `function`, which must not panic, with the arguments that `signature` declares.
+/// Calls `function`, which must not panic, with the arguments that `signature` declares. `received`
+/// counts the events that its reader has taken.
 pub fn call<R>(
     signature: &Signature,
     world: &mut World,
     share: Share,
-    coverage: &Coverage,
-    function: impl FnOnce(Params<'_, Recorder<'_>>) -> R,
+    received: &mut usize,
+    function: impl FnOnce(Arguments<'_, '_>) -> R,
 ) -> (R, Recording) {
     let mut resources = world.resources;
     let mut recording = Recording::default();
@@ -207,8 +249,13 @@ pub fn call<R>(
         share,
     };
     let mut queries: Vec<Query<'_>> = (signature.queries.iter())
-        .map(|spec| Query::new(spec, world, coverage))
+        .map(|spec| Query::new(spec, world))
         .collect();
+    let mut events = Vec::new();
+    let mut reader = signature.read_queue.map(|queue| Reader {
+        queue: &world.queues[queue],
+        received,
+    });
     let result = function(Params {
         queries: queries.iter_mut().map(|query| query as _).collect(),
         read_resource: signature.read_resource.map(|index| resources[index]),
@@ -216,11 +263,19 @@ pub fn call<R>(
             .written_resource
             .map(|index| &mut resources[index]),
         commands: signature.is_recorder.then_some(&mut recorder),
+        reader: reader.as_mut().map(|reader| reader as _),
+        writer: signature.written_queue.map(|_| &mut events),
     });
     let writes: Vec<_> = queries.into_iter().flat_map(Query::into_writes).collect();
     for (bits, component, value) in writes {
         world.values.get_mut(&bits).expect("a living entity")[component] = value;
     }
     world.resources = resources;
-    (result, recording)
+    (
+        result,
+        Recording {
+            events,
+            ..recording
+        },
+    )
 }

@@ -73,6 +73,13 @@ fn queries_conflict(a: &QuerySpec, b: &QuerySpec) -> bool {
 }
 
 fn signatures_conflict(a: &Signature, b: &Signature) -> bool {
+    let feeds = |writer: &Signature, reader: &Signature| {
+        writer.written_queue.is_some() && writer.written_queue == reader.read_queue
+    };
+    feeds(a, b) || feeds(b, a) || conflict_over_data(a, b)
+}
+
+fn conflict_over_data(a: &Signature, b: &Signature) -> bool {
     let blocks = |writer: &Signature, other: &Signature| {
         let used = [other.read_resource, other.written_resource];
         writer.form == Form::Exclusive
@@ -104,13 +111,24 @@ pub fn systems_conflict(a: &System, b: &System) -> bool {
 /// The systems of each stage, in system order.
 pub fn stages(case: &Case, coverage: &Coverage) -> Vec<Vec<usize>> {
     let order = order(case).expect("a case has no cycle");
-    let stages = place(case, &order, case.strict_commands);
+    let stages = place(case, &order, case.strict_commands, true);
     note_coverage(case, &order, &stages, coverage);
     stages
 }
 
-fn place(case: &Case, order: &[usize], strict_commands: bool) -> Vec<Vec<usize>> {
+fn place(
+    case: &Case,
+    order: &[usize],
+    strict_commands: bool,
+    orders_writers: bool,
+) -> Vec<Vec<usize>> {
     let is_recorder = |system: usize| case.systems[system].signature.is_recorder;
+    let queue = |system: usize| {
+        case.systems[system]
+            .signature
+            .written_queue
+            .filter(|_| orders_writers)
+    };
     let mut stages: Vec<Vec<usize>> = Vec::new();
     for &system in order {
         let must_follow = |&earlier: &usize| {
@@ -118,7 +136,11 @@ fn place(case: &Case, order: &[usize], strict_commands: bool) -> Vec<Vec<usize>>
                 || is_ordered_after(case, system, earlier)
                 || (strict_commands && is_recorder(earlier))
         };
-        let must_not_overtake = |&earlier: &usize| is_recorder(system) || is_recorder(earlier);
+        let must_not_overtake = |&earlier: &usize| {
+            is_recorder(system)
+                || is_recorder(earlier)
+                || (queue(system).is_some() && queue(system) == queue(earlier))
+        };
         let is_allowed = |&stage: &usize| {
             !stages[stage..].iter().flatten().any(must_follow)
                 && !stages[stage + 1..].iter().flatten().any(must_not_overtake)
@@ -139,7 +161,12 @@ fn note_coverage(case: &Case, order: &[usize], stages: &[Vec<usize>], coverage: 
     coverage.note(StageOfFourSystems, stages.iter().any(|s| s.len() >= 4));
     coverage.note(
         StrictCommandsMoveASystem,
-        stages != place(case, order, false),
+        stages != place(case, order, false, true),
+    );
+    let if_writers_were_free = place(case, order, case.strict_commands, false);
+    coverage.note(
+        WriterWaitsForAnEarlierWriter,
+        stages != if_writers_were_free,
     );
     for (position, a) in case.systems.iter().enumerate() {
         let mut targets = a.before.iter().chain(&a.after);
@@ -152,6 +179,10 @@ fn note_coverage(case: &Case, order: &[usize], stages: &[Vec<usize>], coverage: 
             coverage.note(
                 ConflictThroughAConditionAlone,
                 systems_conflict(a, b) && !bodies_conflict,
+            );
+            coverage.note(
+                ConflictThroughAQueueAlone,
+                bodies_conflict && !conflict_over_data(&a.signature, &b.signature),
             );
         }
     }

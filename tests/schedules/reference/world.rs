@@ -1,7 +1,9 @@
 //! The reference's entities, and its rules for ids and row order.
 
-use crate::host::WholeWorld;
-use crate::model::{Bundle, COMPONENTS, Id, RESOURCES, Values, is_sparse};
+use super::handlers::Handlers;
+use crate::coverage::{Coverage, Situation};
+use crate::host::{Raised, WholeWorld};
+use crate::model::{Bundle, COMPONENTS, Handler, Id, Moment, QUEUES, RESOURCES, Values, is_sparse};
 use std::collections::{BTreeMap, VecDeque};
 
 /// The ids that no entity has, in the order that they will be given out: freed ones, the latest
@@ -51,15 +53,28 @@ pub struct World {
     /// Of the living entities, by the bits of their ids.
     pub values: BTreeMap<u64, Values>,
     pub resources: [u64; RESOURCES],
+    /// Every event ever sent to each.
+    pub queues: [Vec<u64>; QUEUES],
+    pub handlers: Handlers,
+    pub coverage: Coverage,
+    /// How many ids recorders have taken and not yet spawned.
+    pub reserved: usize,
+    /// How many entities it has ever had.
+    pub spawned: usize,
 }
 
 impl World {
-    pub fn new() -> Self {
+    pub fn new(handlers: &[Handler], coverage: &Coverage) -> Self {
         Self {
             upcoming: Upcoming::default(),
             tables: vec![(Layout::default(), Vec::new())],
             values: BTreeMap::new(),
             resources: [0; RESOURCES],
+            queues: Default::default(),
+            handlers: Handlers::new(handlers),
+            coverage: coverage.clone(),
+            reserved: 0,
+            spawned: 0,
         }
     }
 
@@ -74,7 +89,18 @@ impl World {
 
     /// Spawns under an id that is no longer upcoming.
     pub fn spawn_as(&mut self, id: Id, bundle: Bundle) {
-        self.set(id, Some(filled(Values::default(), bundle)));
+        self.spawned += 1;
+        self.fill(id, Values::default(), bundle);
+    }
+
+    /// Puts the whole bundle in, and then announces the components that are new.
+    fn fill(&mut self, id: Id, old: Values, bundle: Bundle) {
+        self.set(id, Some(filled(old, bundle)));
+        for component in self.handlers.components() {
+            if bundle.components.contains(&component) && old[component].is_none() {
+                self.tell(Moment::Added, component, id);
+            }
+        }
     }
 
     /// Sets an entity's values, or ends its life, and moves its row if its layout changes.
@@ -118,19 +144,26 @@ impl WholeWorld for World {
     fn spawn(&mut self, bundle: Bundle) -> Id {
         let id = self.upcoming.at(0);
         self.upcoming.take(&[0]);
+        let is_in_handler = self.handlers.reactions.depth() > 0;
+        self.coverage.note(
+            Situation::HandlerSpawnsWhileIdsAreReserved,
+            is_in_handler && self.reserved > 0,
+        );
         self.spawn_as(id, bundle);
         id
     }
 
     fn insert(&mut self, id: Id, bundle: Bundle) -> bool {
+        self.tell_replacing(id, bundle.components);
         let Some(&values) = self.values.get(&id.bits()) else {
             return false;
         };
-        self.set(id, Some(filled(values, bundle)));
+        self.fill(id, values, bundle);
         true
     }
 
     fn remove(&mut self, id: Id, component: usize) -> Option<u64> {
+        self.tell_removing(id, &[component]);
         let mut values = *self.values.get(&id.bits())?;
         let removed = values[component].take();
         self.set(id, Some(values));
@@ -139,7 +172,8 @@ impl WholeWorld for World {
 
     fn despawn(&mut self, id: Id) -> bool {
         let was_alive = self.is_alive(id);
-        if was_alive {
+        self.tell_removing(id, &Vec::from_iter(0..COMPONENTS));
+        if self.is_alive(id) {
             self.set(id, None);
             self.upcoming.listed.push_front(Id {
                 generation: id.generation + 1,
@@ -155,5 +189,14 @@ impl WholeWorld for World {
 
     fn resource(&mut self, resource: usize) -> &mut u64 {
         &mut self.resources[resource]
+    }
+
+    fn send(&mut self, queue: usize, event: u64) {
+        self.queues[queue].push(event);
+    }
+
+    fn raise(&mut self, raised: Raised) -> Option<u64> {
+        let is_alive = raised.audience.entity().is_none_or(|id| self.is_alive(id));
+        is_alive.then(|| self.dispatch(raised))?.ok()
     }
 }
