@@ -400,7 +400,7 @@ fn main() -> ExitCode {
         ..Arguments::from_args()
     };
     learn_entry_block_size();
-    let mut trials = trials![
+    let trials = trials![
         the_count_includes_the_pools_threads,
         steady_passes_allocate_nothing,
         steady_passes_on_a_shared_pool_allocate_only_to_enter_it,
@@ -408,9 +408,7 @@ fn main() -> ExitCode {
         look_ups_and_world_queries_never_allocate,
         endless_spawning_and_despawning_levels_off_in_memory,
         shrink_to_fit_gives_back_all_but_sixteen_bytes_per_index,
+        a_row_system_that_turns_slow_allocates_nothing,
     ];
-    // engine fault: the executor's job buffers grow with measured time.
-    let faulty = trials![a_row_system_that_turns_slow_allocates_nothing];
-    trials.extend(faulty.into_iter().map(|t| t.with_ignored_flag(true)));
     libtest_mimic::run(&arguments, trials).exit_code()
 }

@@ -48,6 +48,7 @@ pub struct ContainerBuilder {
     threads: Threads,
     dispatch: Dispatch,
     strict_commands: bool,
+    tiling: Option<bool>,
     log_sink: LogSink,
     name: Option<String>,
     seed: u64,
@@ -90,6 +91,15 @@ impl ContainerBuilder {
     pub fn strict_commands(self, strict_commands: bool) -> Self {
         Self {
             strict_commands,
+            ..self
+        }
+    }
+
+    /// Sets whether neighbouring stages of row systems may run together, a cache-sized tile of rows at a
+    /// time. It is on by default, and changes no result.
+    pub fn tiling(self, tiling: bool) -> Self {
+        Self {
+            tiling: Some(tiling),
             ..self
         }
     }
@@ -236,9 +246,8 @@ impl ContainerBuilder {
             requests: Vec::new(),
         }));
         Ok(Container {
-            registry: Registry::new(&world, self.strict_commands),
+            registry: Registry::new(&world, self.strict_commands, self.tiling.unwrap_or(true)),
             world,
-            executor: Default::default(),
             hub,
             services: Vec::new(),
             phase: Phase::Idle,

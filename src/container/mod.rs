@@ -31,7 +31,6 @@ pub(crate) use checkpoint::Timeline;
 
 use crate::clock::{Clock, Stopwatch};
 use crate::error::{Error, Outcome};
-use crate::executor::Executor;
 use crate::log::LogSink;
 use crate::parallel::Cost;
 use crate::schedule::Plan;
@@ -60,7 +59,6 @@ enum Phase {
 pub struct Container {
     registry: Registry,
     world: World,
-    executor: Executor,
     hub: Arc<Hub>,
     services: Vec<ServiceEntry>,
     phase: Phase,

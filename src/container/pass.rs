@@ -4,6 +4,7 @@ use super::protocol::Inside;
 use super::{Container, Phase};
 use crate::clock::Time;
 use crate::error::{Error, Fault};
+use crate::executor::Pass;
 use crate::parallel::{Dispatch, WAKE_NANOS, nanos_since};
 use crate::unwind::catch;
 use crate::world::BuiltIn;
@@ -184,30 +185,36 @@ impl Container {
     }
 
     fn run_stages(&mut self) -> Result<(), Error> {
-        let (first_tick, stages) = (self.world.ticks.now, self.registry.stage_count());
+        let (first_tick, stages, is_timed) = (
+            self.world.ticks.now,
+            self.registry.stage_count(),
+            !self.is_light(),
+        );
         self.world.ticks.since = first_tick;
-        let is_timed = !self.is_light();
-        let mut result = Ok(());
-        // Each stage has two ticks: one for its systems, and one for their commands.
-        for stage in 0..stages {
-            self.world.ticks.now = first_tick + 2 * stage as u64 + 1;
-            result = self.registry.run_stage(
-                stage,
-                &mut self.executor,
-                &mut self.world,
+        let (mut stage, mut result) = (0, Ok(()));
+        while stage < stages && result.is_ok() && !self.is_cut_short {
+            let pass = Pass {
+                first_tick,
                 is_timed,
-                &self.hub.logger,
-            );
+                logger: &self.hub.logger,
+            };
+            let first = stage;
+            result = self
+                .registry
+                .run_from(first, &mut self.world, &pass)
+                .map(|count| stage += count);
             if self.world.has_requests {
                 result = result.and(self.serve_requests());
             } else if self.has_unread_mail {
-                self.free_room_read_in(stage);
-            }
-            if result.is_err() || self.is_cut_short {
-                break;
+                self.free_room_read_in(first);
             }
         }
-        self.world.ticks.now = first_tick + 2 * stages as u64 + 1;
+        self.world.ticks.now = Pass {
+            first_tick,
+            is_timed,
+            logger: &self.hub.logger,
+        }
+        .tick_of(stages);
         result
     }
 }

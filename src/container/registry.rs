@@ -2,13 +2,11 @@
 
 use crate::access::Conflict;
 use crate::error::Error;
-use crate::executor::{Executor, StageState, SystemCell};
-use crate::log::Logger;
+use crate::executor::{Executor, Pass, SystemCell};
 use crate::schedule::{Entry, Graph, Node, Plan, name_first_conflicts, place, verify};
 use crate::system::{Runner, SystemGroup, SystemHandle, SystemId, Target};
 use crate::world::{ResourceId, World, WorldId};
 use rustc_hash::FxHashMap;
-use std::ops::Range;
 
 /// Tells a runner from any that replaces it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,8 +24,8 @@ pub(super) struct Registry {
     positions: FxHashMap<SystemId, usize>,
     /// How often each system was replaced, if ever.
     replacements: FxHashMap<SystemId, u64>,
-    /// Each is a range of `runners` that a verified plan lets run together.
-    stages: Vec<(Range<usize>, StageState)>,
+    /// Its stages are ranges of `runners` that a verified plan lets run together.
+    executor: Executor,
     plan: Plan,
     is_plan_current: bool,
     graph: Graph,
@@ -35,22 +33,24 @@ pub(super) struct Registry {
     /// The last number given to each name that was taken.
     name_numbers: FxHashMap<String, usize>,
     strict_commands: bool,
+    tiling: bool,
 }
 
 impl Registry {
-    pub(super) fn new(world: &World, strict_commands: bool) -> Self {
+    pub(super) fn new(world: &World, strict_commands: bool, tiling: bool) -> Self {
         Self {
             world: world.id,
             runners: Vec::new(),
             positions: FxHashMap::default(),
             replacements: FxHashMap::default(),
-            stages: Vec::new(),
+            executor: Executor::default(),
             plan: Plan::default(),
             is_plan_current: true,
             graph: Graph::default(),
             next_id: 0,
             name_numbers: FxHashMap::default(),
             strict_commands,
+            tiling,
         }
     }
 
@@ -202,7 +202,7 @@ impl Registry {
             .runners
             .iter_mut()
             .rposition(|runner| runner.get_mut().is_removed)?;
-        self.stages.clear();
+        self.executor.clear();
         self.is_plan_current = false;
         self.positions
             .values_mut()
@@ -245,7 +245,7 @@ impl Registry {
     }
 
     pub(super) fn runners_in(&mut self, stage: usize) -> impl Iterator<Item = &mut Runner> {
-        self.runners[self.stages[stage].0.clone()]
+        self.runners[self.executor.systems_in(stage)]
             .iter_mut()
             .map(SystemCell::get_mut)
     }
@@ -292,7 +292,7 @@ impl Registry {
     #[cold]
     fn rebuild_plan(&mut self, world: &World) -> Result<(), Error> {
         self.graph.check_targets()?;
-        self.stages.clear();
+        self.executor.clear();
         let order = self.graph.order();
         let position: FxHashMap<SystemId, usize> = order
             .iter()
@@ -331,43 +331,32 @@ impl Registry {
             .map(|runner| runner.get_mut().id)
             .zip(0..))
         .collect();
-        let mut start = 0;
-        for stage in self.plan.stages() {
-            let range = start..start + stage.systems().len();
-            start = range.end;
-            self.stages
-                .push((range.clone(), StageState::new(&mut self.runners[range])));
-        }
+        let sizes = self.plan.stages().iter().map(|stage| stage.systems().len());
+        self.executor
+            .set_plan(&mut self.runners, sizes, self.tiling);
         self.is_plan_current = true;
         Ok(())
     }
 
     #[inline]
     pub(super) fn stage_count(&self) -> usize {
-        self.stages.len()
+        self.executor.stage_count()
     }
 
+    /// As [`Executor::run_from`].
     #[inline]
-    pub(super) fn run_stage(
+    pub(super) fn run_from(
         &mut self,
         stage: usize,
-        executor: &mut Executor,
         world: &mut World,
-        is_timed: bool,
-        logger: &Logger,
-    ) -> Result<(), Error> {
+        pass: &Pass<'_>,
+    ) -> Result<usize, Error> {
         self.check_world(world)
-            .map_err(|error| error.logged(logger))?;
-        let (range, state) = &mut self.stages[stage];
-        // SAFETY: this is the runners' world, and the range is a stage of a verified plan.
+            .map_err(|error| error.logged(pass.logger))?;
+        // SAFETY: this is the runners' world, and the executor is cleared whenever they move.
         unsafe {
-            executor.run_stage(
-                &mut self.runners[range.clone()],
-                state,
-                world,
-                is_timed,
-                logger,
-            )
+            self.executor
+                .run_from(stage, &mut self.runners, world, pass)
         }
     }
 }

@@ -3,7 +3,7 @@
 //! The plan is built from declarations. This uses the queries' own matching code instead, so it also
 //! catches a declaration that is wrong. It runs once per stage for each new table.
 
-use super::stage::SystemCell;
+use super::SystemCell;
 use crate::access::ReadWrite;
 use crate::world::World;
 

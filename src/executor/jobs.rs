@@ -1,7 +1,7 @@
 //! Cutting a stage into jobs, and running them on the pool.
 
+use super::SystemCell;
 use super::lanes::Lanes;
-use super::stage::SystemCell;
 use crate::error::Fault;
 use crate::parallel::{JOB_NANOS, nanos_since};
 use crate::world::World;
@@ -10,7 +10,15 @@ use std::ops::Range;
 use std::time::Instant;
 
 /// Enough pieces of a row system for stealing to even out rows of unequal cost.
-const MOST_PIECES_PER_WORKER: usize = 16;
+pub(super) const MOST_PIECES_PER_WORKER: usize = 16;
+
+/// How many jobs to cut `blocks` into, which take `nanos` in all.
+pub(super) fn piece_count(nanos: u64, blocks: usize, workers: usize) -> usize {
+    let worth = (nanos / JOB_NANOS) as usize / workers;
+    (worth.clamp(1, MOST_PIECES_PER_WORKER) * workers)
+        .min(blocks)
+        .max(1)
+}
 
 struct Job {
     system: usize,
@@ -60,6 +68,20 @@ impl Jobs {
 
     fn cut(&mut self, systems: &mut [SystemCell], world: &World, workers: usize) {
         self.jobs.clear();
+        self.longest_first.clear();
+        // The number of jobs depends on timing, which must not make a steady pass allocate.
+        let most_per_system = |system: &mut SystemCell| {
+            if system.get_mut().is_row_system() {
+                MOST_PIECES_PER_WORKER + 1
+            } else {
+                1
+            }
+        };
+        let most_per_lane: usize = systems.iter_mut().map(most_per_system).sum();
+        self.jobs.reserve(most_per_lane * workers);
+        self.longest_first.reserve(most_per_lane * workers);
+        self.lanes.make_room(workers, most_per_lane);
+
         for (index, system) in systems.iter_mut().map(SystemCell::get_mut).enumerate() {
             if !system.is_due {
                 continue;
@@ -74,10 +96,7 @@ impl Jobs {
                 });
                 continue;
             };
-            let worth = (nanos / JOB_NANOS) as usize / workers;
-            let pieces = (worth.clamp(1, MOST_PIECES_PER_WORKER) * workers)
-                .min(blocks)
-                .max(1);
+            let pieces = piece_count(nanos, blocks, workers);
             self.jobs.extend((0..pieces).map(|piece| Job {
                 system: index,
                 blocks: Some(piece * blocks / pieces..(piece + 1) * blocks / pieces),
@@ -85,7 +104,6 @@ impl Jobs {
                 expected_nanos: nanos / pieces as u64,
             }));
         }
-        self.longest_first.clear();
         self.longest_first.extend(0..self.jobs.len());
         self.longest_first
             .sort_unstable_by_key(|&job| (Reverse(self.jobs[job].expected_nanos), job));

@@ -22,6 +22,7 @@ use std::ops::Range;
 pub(crate) struct Lanes<R> {
     feeders: Vec<Worker<usize>>,
     stealers: Vec<Stealer<usize>>,
+    room_per_lane: usize,
     /// By job. A job that panicked leaves the message.
     results: Vec<AtomicRefCell<Option<Result<R, String>>>>,
 }
@@ -31,12 +32,38 @@ impl<R> Default for Lanes<R> {
         Self {
             feeders: Vec::new(),
             stealers: Vec::new(),
+            room_per_lane: 0,
             results: Vec::new(),
         }
     }
 }
 
 impl<R: Send + Sync> Lanes<R> {
+    /// Does now all the allocating that runs with up to `per_lane` jobs in each lane would do.
+    pub(crate) fn make_room(&mut self, workers: usize, per_lane: usize) {
+        if self.feeders.len() >= workers && self.room_per_lane >= per_lane {
+            return;
+        }
+        self.room_per_lane = self.room_per_lane.max(per_lane);
+        self.grow(workers, workers * self.room_per_lane);
+        // A deque has no `reserve`, but one that is only stolen from never shrinks.
+        for (feeder, stealer) in self.feeders.iter().zip(&self.stealers) {
+            (0..self.room_per_lane).for_each(|job| feeder.push(job));
+            while !matches!(stealer.steal(), Steal::Empty) {}
+        }
+    }
+
+    fn grow(&mut self, workers: usize, jobs: usize) {
+        while self.feeders.len() < workers {
+            let feeder = Worker::new_fifo();
+            self.stealers.push(feeder.stealer());
+            self.feeders.push(feeder);
+        }
+        if self.results.len() < jobs {
+            self.results.resize_with(jobs, || AtomicRefCell::new(None));
+        }
+    }
+
     /// Calls `work` for each job, numbered from 0. `queue` lists each job once, with its lane, most
     /// urgent first. Call it on one of the pool's `workers`.
     pub(crate) fn run(
@@ -46,14 +73,7 @@ impl<R: Send + Sync> Lanes<R> {
         work: impl Fn(usize) -> R + Sync,
     ) {
         let jobs = queue.len();
-        while self.feeders.len() < workers {
-            let feeder = Worker::new_fifo();
-            self.stealers.push(feeder.stealer());
-            self.feeders.push(feeder);
-        }
-        if self.results.len() < jobs {
-            self.results.resize_with(jobs, || AtomicRefCell::new(None));
-        }
+        self.grow(workers, jobs);
         for (job, lane) in queue {
             self.feeders[lane % workers].push(job);
         }

@@ -4,5 +4,122 @@ mod guard;
 mod jobs;
 mod lanes;
 mod stage;
+mod sweep;
 
-pub(crate) use stage::{Executor, StageState, SystemCell};
+use crate::error::Error;
+use crate::log::Logger;
+use crate::storage::Tick;
+use crate::sync::AtomicRefCell;
+use crate::system::Runner;
+use crate::world::World;
+use stage::{Buffers, Stage};
+use std::ops::Range;
+use sweep::Sweep;
+
+/// A system that workers can share. A job borrows it, so one that ran twice would panic.
+pub(crate) type SystemCell = AtomicRefCell<Runner>;
+
+/// What is the same for all the stages of a pass.
+#[derive(Clone, Copy)]
+pub(crate) struct Pass<'a> {
+    pub(crate) first_tick: Tick,
+    /// False in a pass so light that reading the clock for each stage would show.
+    pub(crate) is_timed: bool,
+    pub(crate) logger: &'a Logger,
+}
+
+impl Pass<'_> {
+    /// Each stage has two ticks: this one for its systems, and the next for their commands.
+    #[inline]
+    pub(crate) fn tick_of(&self, stage: usize) -> Tick {
+        self.first_tick + 2 * stage as Tick + 1
+    }
+}
+
+/// The stages of one plan, and what it takes to run them.
+#[derive(Default)]
+pub(crate) struct Executor {
+    stages: Vec<Stage>,
+    /// By the stage that each begins with.
+    sweeps: Vec<Option<Sweep>>,
+    buffers: Buffers,
+}
+
+impl Executor {
+    /// `systems` is sorted by stage, and `sizes` has the number in each.
+    pub(crate) fn set_plan(
+        &mut self,
+        systems: &mut [SystemCell],
+        sizes: impl Iterator<Item = usize>,
+        tiling: bool,
+    ) {
+        self.clear();
+        let mut end = 0;
+        for size in sizes {
+            end += size;
+            self.stages.push(Stage::new(systems, end - size..end));
+        }
+        self.sweeps.resize_with(self.stages.len(), || None);
+        let mut first = 0;
+        for run in self.stages.chunk_by(|a, b| a.is_tileable && b.is_tileable) {
+            self.sweeps[first] = (tiling && run[0].is_tileable).then(|| Sweep::new(first, run));
+            first += run.len();
+        }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.stages.clear();
+        self.sweeps.clear();
+    }
+
+    #[inline]
+    pub(crate) fn stage_count(&self) -> usize {
+        self.stages.len()
+    }
+
+    #[inline]
+    pub(crate) fn systems_in(&self, stage: usize) -> Range<usize> {
+        self.stages[stage].systems.clone()
+    }
+
+    /// Runs `stage`, with the following ones if they can be tiled together, and applies any commands.
+    /// Returns how many stages that was. Every failure is logged, and the first in system order is returned.
+    ///
+    /// # Safety
+    /// `systems` are as given to `set_plan` for a verified plan, and were built for `world`.
+    #[inline]
+    pub(crate) unsafe fn run_from(
+        &mut self,
+        stage: usize,
+        systems: &mut [SystemCell],
+        world: &mut World,
+        pass: &Pass<'_>,
+    ) -> Result<usize, Error> {
+        if let Some(sweep) = &mut self.sweeps[stage] {
+            let stages = &mut self.stages[sweep.stages.clone()];
+            stages
+                .iter_mut()
+                .for_each(|stage| stage.check_new_tables(systems, world));
+            // SAFETY: the caller's promise.
+            let swept = unsafe { sweep.try_run(systems, world, &mut self.buffers.tiles, pass) };
+            if let Some(result) = swept {
+                return result.map(|()| stages.len());
+            }
+        }
+        world.ticks.now = pass.tick_of(stage);
+        // SAFETY: the caller's promise.
+        unsafe { self.stages[stage].run(systems, world, &mut self.buffers, pass) }.map(|()| 1)
+    }
+}
+
+/// Logs the faults that the systems have noted, and returns the first.
+#[cold]
+fn report_faults(systems: &mut [SystemCell], logger: &Logger) -> Result<(), Error> {
+    let mut first = None;
+    for system in systems.iter_mut().map(SystemCell::get_mut) {
+        for fault in system.report.faults.drain(..) {
+            first.get_or_insert(fault.in_system(&system.handle).logged(logger));
+        }
+    }
+    first.map_or(Ok(()), Err)
+}

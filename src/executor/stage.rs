@@ -2,67 +2,79 @@
 
 use super::guard::check_columns;
 use super::jobs::Jobs;
+use super::sweep::TileLanes;
+use super::{Pass, SystemCell, report_faults};
 use crate::error::Error;
-use crate::log::Logger;
 use crate::parallel::{Cost, Dispatch, WAKE_NANOS, nanos_since};
-use crate::sync::AtomicRefCell;
 use crate::system::Runner;
 use crate::world::World;
+use std::ops::Range;
 use std::time::Instant;
 
 /// What handing a system to the pool costs. A system that takes less gains nothing from it.
 const HANDOVER_NANOS: u64 = 300;
 
-/// A system that workers can share. A job borrows it, so one that ran twice would panic.
-pub(crate) type SystemCell = AtomicRefCell<Runner>;
-
-/// What the executor remembers about one stage of a plan.
+/// Reused from stage to stage.
 #[derive(Default)]
-pub(crate) struct StageState {
+pub(super) struct Buffers {
+    jobs: Jobs,
+    pub(super) tiles: TileLanes,
+    ids_taken: Vec<usize>,
+}
+
+/// One stage of a plan.
+pub(super) struct Stage {
+    pub(super) systems: Range<usize>,
+    /// Whether it holds only row systems with no output.
+    pub(super) is_tileable: bool,
+    has_recorder: bool,
     tables_checked: usize,
     /// When run on the calling thread.
     cost: Cost,
 }
 
-impl StageState {
+impl Stage {
     /// Gives each recorder its share of the ids.
-    pub(crate) fn new(systems: &mut [SystemCell]) -> Self {
+    pub(super) fn new(all: &mut [SystemCell], range: Range<usize>) -> Self {
+        let systems = &mut all[range.clone()];
         let count = recorders(systems).count();
         for (rank, system) in recorders(systems).enumerate() {
             let commands = system.commands();
             (commands.rank, commands.recorders) = (rank, count);
         }
-        Self::default()
+        Self {
+            systems: range,
+            is_tileable: systems
+                .iter_mut()
+                .all(|system| system.get_mut().is_tileable()),
+            has_recorder: count > 0,
+            tables_checked: 0,
+            cost: Cost::default(),
+        }
     }
-}
 
-/// Runs stages.
-#[derive(Default)]
-pub(crate) struct Executor {
-    jobs: Jobs,
-    ids_taken: Vec<usize>,
-}
+    #[inline]
+    pub(super) fn check_new_tables(&mut self, all: &mut [SystemCell], world: &World) {
+        if self.tables_checked != world.tables.ids().len() {
+            check_columns(&mut all[self.systems.clone()], world, self.tables_checked);
+            self.tables_checked = world.tables.ids().len();
+        }
+    }
 
-impl Executor {
-    /// Runs one stage at the world's current tick, and applies its commands at the next. Every failure
-    /// is logged, and the first in system order is returned. `is_timed` is false in a pass so light
-    /// that reading the clock for each stage would show.
+    /// Runs the systems at the world's current tick, and applies their commands at the next.
     ///
     /// # Safety
-    /// The systems were built for `world`, and are one stage of a verified plan.
+    /// As for [`Executor::run_from`](super::Executor::run_from).
     #[inline]
-    pub(crate) unsafe fn run_stage(
+    pub(super) unsafe fn run(
         &mut self,
-        systems: &mut [SystemCell],
-        state: &mut StageState,
+        all: &mut [SystemCell],
         world: &mut World,
-        is_timed: bool,
-        logger: &Logger,
+        buffers: &mut Buffers,
+        pass: &Pass<'_>,
     ) -> Result<(), Error> {
-        if state.tables_checked != world.tables.ids().len() {
-            check_columns(systems, world, state.tables_checked);
-            state.tables_checked = world.tables.ids().len();
-        }
+        self.check_new_tables(all, world);
+        let (systems, logger) = (&mut all[self.systems.clone()], pass.logger);
         let mut load = Load::default();
         for index in 0..systems.len() {
             let system = systems[index].get_mut();
@@ -82,20 +94,21 @@ impl Executor {
         let (world_id, tick) = (world.id, world.ticks.now);
         if load.can_spread && world.pool.should_spread(load.total, load.longest) {
             // SAFETY: the caller's promise; an exclusive system is alone, and so cannot spread.
-            unsafe { self.jobs.run(systems, world) };
+            unsafe { buffers.jobs.run(systems, world) };
         } else {
-            let is_timed = is_timed && load.can_spread && world.pool.dispatch == Dispatch::Auto;
+            let is_timed =
+                pass.is_timed && load.can_spread && world.pool.dispatch == Dispatch::Auto;
             // SAFETY: the caller's promise.
-            unsafe { run_inline(systems, world, is_timed.then_some((&load, &state.cost))) };
+            unsafe { run_inline(systems, world, is_timed.then_some((&load, &self.cost))) };
         }
 
         world.ticks.now = tick + 1;
-        if load.has_recorder {
-            self.ids_taken.clear();
-            self.ids_taken.extend(
+        if self.has_recorder {
+            buffers.ids_taken.clear();
+            buffers.ids_taken.extend(
                 recorders(systems).map(|system| std::mem::take(&mut system.commands().ids_taken)),
             );
-            world.slots.reserve_taken(&self.ids_taken);
+            world.slots.reserve_taken(&buffers.ids_taken);
         }
         let mut has_failed = false;
         for system in systems.iter_mut().map(SystemCell::get_mut) {
@@ -121,7 +134,6 @@ struct Load {
     /// Of the longest system that cannot be split.
     longest: u64,
     can_spread: bool,
-    has_recorder: bool,
     has_timers: bool,
 }
 
@@ -139,7 +151,6 @@ impl Load {
         }
         self.can_spread |= self.due > 1 || system.is_row_system();
         self.has_timers |= system.has_timers();
-        self.has_recorder |= system.access().is_recorder;
     }
 }
 
@@ -192,15 +203,4 @@ fn recorders(systems: &mut [SystemCell]) -> impl Iterator<Item = &mut Runner> {
         .iter_mut()
         .map(SystemCell::get_mut)
         .filter(|system| system.access().is_recorder)
-}
-
-#[cold]
-fn report_faults(systems: &mut [SystemCell], logger: &Logger) -> Result<(), Error> {
-    let mut first = None;
-    for system in systems.iter_mut().map(SystemCell::get_mut) {
-        for fault in system.report.faults.drain(..) {
-            first.get_or_insert(fault.in_system(&system.handle).logged(logger));
-        }
-    }
-    first.map_or(Ok(()), Err)
 }

@@ -8,7 +8,7 @@ use std::num::NonZeroUsize;
 
 /// About 64 blocks a table, so that 1,000 heavy rows spread; within limits that keep a block worth
 /// its bookkeeping and inside the cache. Float reductions depend on this, so it must never change.
-fn automatic_block_rows(table_rows: usize) -> usize {
+pub(crate) fn automatic_block_rows(table_rows: usize) -> usize {
     (table_rows / 64).next_power_of_two().clamp(8, 4096)
 }
 

@@ -20,7 +20,7 @@ pub use par_iter::QueryParIter;
 pub use par_loop::ParLoop;
 pub use view::Query;
 
-pub(crate) use blocks::Blocks;
+pub(crate) use blocks::{Blocks, automatic_block_rows};
 pub(crate) use cache::QueryCache;
 pub(crate) use data::aliased_component;
 pub(crate) use selection::Matches;

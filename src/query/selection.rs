@@ -61,7 +61,7 @@ impl<'w, D: QueryData, F: Term> Selection<'w, D, F> {
     }
 
     #[inline]
-    pub(super) fn table(&self, table: &'w Table) -> Option<Matches<'w, D, F>> {
+    pub(crate) fn table(&self, table: &'w Table) -> Option<Matches<'w, D, F>> {
         let cursor = <(D, F)>::open(self.ids, self.world, table, self.ticks)?;
         Some(Matches {
             cursor,

@@ -39,13 +39,12 @@ impl RowTicks {
         self.changed[row].load(Relaxed)
     }
 
-    /// Threads that mark one block at the same time all pass the same `tick`.
     #[inline]
     pub(crate) fn mark(&self, row: usize, tick: Tick) {
         self.changed[row].store(tick, Relaxed);
         let latest = &self.latest_in_block[row / ROWS_PER_BLOCK];
         if latest.load(Relaxed) < tick {
-            latest.store(tick, Relaxed);
+            latest.fetch_max(tick, Relaxed);
         }
     }
 

@@ -5,6 +5,7 @@ use super::param::{Context, Run};
 use super::state::KeptList;
 use crate::command::Flush;
 use crate::error::SystemResult;
+use crate::storage::Table;
 use crate::sync::Unshared;
 use crate::world::World;
 use serde_json::Value;
@@ -55,6 +56,14 @@ pub(crate) trait RowCallable: Send + Sync {
     /// As for [`Callable::call`]. The world's structure is as it was at the last `split`, and no block
     /// is in two calls at the same time.
     unsafe fn call_blocks(&self, context: &Context<'_>, blocks: Range<usize>);
+
+    /// Visits the matches among some rows of one table. It must have no output.
+    ///
+    /// # Safety
+    /// As for [`Callable::call`], for these rows. The table is the world's.
+    unsafe fn call_rows(&self, context: &Context<'_>, table: &Table, rows: Range<usize>);
+
+    fn chosen_block_rows(&self) -> Option<usize>;
 
     /// The same as `split` and then `call_blocks` for all.
     ///

@@ -8,6 +8,7 @@ use super::row_param::{ParamList, RowParam};
 use crate::command::Flush;
 use crate::parallel::Seek;
 use crate::query::{Blocks, Matches, QueryCache, QueryData, QueryFilter};
+use crate::storage::Table;
 use crate::tuples::for_tuples;
 use crate::unwind::FirstPanic;
 use crate::world::World;
@@ -36,16 +37,15 @@ macro_rules! row_function {
         #[diagnostic::do_not_recommend]
         impl<F, $($T: RowParam),*> RowFunction<fn($($T),*)> for F
         where
-            F: Send + Sync + 'static,
-            for<'f> &'f F: Fn($($T),*) + Fn($($T::Item<'_>),*),
+            F: Fn($($T),*) + Fn($($T::Item<'_>),*) + Send + Sync + 'static,
         {
             type Params = ParamList<($($T,)*)>;
 
             #[inline(always)]
             fn call(&self, ($($t,)*): ($($T::Item<'_>,)*)) {
                 #[inline(always)]
-                fn call<$($T),*>(function: impl Fn($($T),*), ($($t,)*): ($($T,)*)) {
-                    function($($t),*)
+                fn call<$($T),*>(function: &impl Fn($($T),*), ($($t,)*): ($($T,)*)) {
+                    (*function)($($t),*)
                 }
                 call(self, ($($t,)*))
             }
@@ -82,15 +82,27 @@ pub fn each<F: RowFunction<M>, M>(function: F) -> Each<F, M> {
 
 /// A row system, from [`each`].
 #[must_use = "pass it to `add_system`"]
-pub struct Each<F, M, Filter = ()> {
+pub struct Each<F, M, Filter = (), const WIDE: bool = false> {
     function: F,
     block_rows: Option<NonZeroUsize>,
     types: PhantomData<fn() -> (M, Filter)>,
 }
 
-impl<F, M, Filter> Each<F, M, Filter> {
+impl<F, M, Filter, const WIDE: bool> Each<F, M, Filter, WIDE> {
+    /// Uses wider vector instructions (AVX2) where the processor has them. No value changes.
+    ///
+    /// It can halve the time of a small function whose data is in the cache. A large one may no longer be
+    /// inlined into the loop, and then gains nothing or loses: measure, or mark it `#[inline(always)]`.
+    pub fn wide(self) -> Each<F, M, Filter, true> {
+        Each {
+            function: self.function,
+            block_rows: self.block_rows,
+            types: PhantomData,
+        }
+    }
+
     /// Visits only the entities that also pass `More`.
-    pub fn filter<More: QueryFilter>(self) -> Each<F, M, (Filter, More)> {
+    pub fn filter<More: QueryFilter>(self) -> Each<F, M, (Filter, More), WIDE> {
         Each {
             function: self.function,
             block_rows: self.block_rows,
@@ -108,15 +120,15 @@ impl<F, M, Filter> Each<F, M, Filter> {
     }
 }
 
-impl<F: 'static, M, Filter> OrderTarget<()> for Each<F, M, Filter> {
+impl<F: 'static, M, Filter, const WIDE: bool> OrderTarget<()> for Each<F, M, Filter, WIDE> {
     fn into_target(self) -> Target {
         Target::function::<F>()
     }
 }
 
 #[diagnostic::do_not_recommend]
-impl<F: RowFunction<M>, M: 'static, Filter: QueryFilter + 'static> IntoSystems<()>
-    for Each<F, M, Filter>
+impl<F: RowFunction<M>, M: 'static, Filter: QueryFilter + 'static, const WIDE: bool> IntoSystems<()>
+    for Each<F, M, Filter, WIDE>
 {
     type Config = SystemConfig;
 
@@ -133,19 +145,64 @@ impl<F: RowFunction<M>, M: 'static, Filter: QueryFilter + 'static> IntoSystems<(
 
 type Data<F, M> = <<F as RowFunction<M>>::Params as RowParam>::Data;
 
-struct Bound<F: RowFunction<M>, M, Filter: QueryFilter> {
-    each: Each<F, M, Filter>,
+struct Bound<F: RowFunction<M>, M, Filter: QueryFilter, const WIDE: bool> {
+    each: Each<F, M, Filter, WIDE>,
     query: QueryCache<Data<F, M>, Filter>,
     state: <F::Params as RowParam>::State,
 }
 
-impl<F: RowFunction<M>, M, Filter: QueryFilter> Bound<F, M, Filter> {
-    /// The one copy of the loop, so that the function has one caller and is inlined however large.
-    ///
+impl<F: RowFunction<M>, M, Filter: QueryFilter, const WIDE: bool> Bound<F, M, Filter, WIDE> {
     /// # Safety
     /// The caller has the declared access to these rows, which lie in `block` if that matters.
-    #[inline(never)]
+    #[inline]
     unsafe fn visit(
+        &self,
+        context: &Context<'_>,
+        matches: Matches<'_, Data<F, M>, Filter>,
+        block: usize,
+    ) {
+        #[cfg(target_arch = "x86_64")]
+        if WIDE && std::arch::is_x86_feature_detected!("avx2") {
+            // SAFETY: the caller's promise, and the processor has the feature.
+            return unsafe { self.visit_wide(context, matches, block) };
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.visit_narrow(context, matches, block) }
+    }
+
+    /// # Safety
+    /// As for [`visit`](Self::visit).
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2")]
+    unsafe fn visit_wide(
+        &self,
+        context: &Context<'_>,
+        matches: Matches<'_, Data<F, M>, Filter>,
+        block: usize,
+    ) {
+        // SAFETY: the caller's promise.
+        unsafe { self.row_loop(context, matches, block) }
+    }
+
+    /// Never inlined, so that the function has one caller, which makes the compiler readier to inline it.
+    ///
+    /// # Safety
+    /// As for [`visit`](Self::visit).
+    #[inline(never)]
+    unsafe fn visit_narrow(
+        &self,
+        context: &Context<'_>,
+        matches: Matches<'_, Data<F, M>, Filter>,
+        block: usize,
+    ) {
+        // SAFETY: the caller's promise.
+        unsafe { self.row_loop(context, matches, block) }
+    }
+
+    /// # Safety
+    /// As for [`visit`](Self::visit).
+    #[inline(always)]
+    unsafe fn row_loop(
         &self,
         context: &Context<'_>,
         matches: Matches<'_, Data<F, M>, Filter>,
@@ -161,7 +218,9 @@ impl<F: RowFunction<M>, M, Filter: QueryFilter> Bound<F, M, Filter> {
     }
 }
 
-impl<F: RowFunction<M>, M, Filter: QueryFilter> RowCallable for Bound<F, M, Filter> {
+impl<F: RowFunction<M>, M, Filter: QueryFilter, const WIDE: bool> RowCallable
+    for Bound<F, M, Filter, WIDE>
+{
     fn split(&mut self, world: &World) -> usize {
         self.query.refresh(world);
         let blocks =
@@ -190,6 +249,17 @@ impl<F: RowFunction<M>, M, Filter: QueryFilter> RowCallable for Bound<F, M, Filt
             blocks.start = next;
         }
         panics.resume();
+    }
+
+    unsafe fn call_rows(&self, context: &Context<'_>, table: &Table, rows: Range<usize>) {
+        if let Some(matches) = self.query.select(context.world, context.ticks).table(table) {
+            // SAFETY: the caller has these rows, and with no output no parameter cares about blocks.
+            unsafe { self.visit(context, matches.within(rows), 0) };
+        }
+    }
+
+    fn chosen_block_rows(&self) -> Option<usize> {
+        self.each.block_rows.map(NonZeroUsize::get)
     }
 
     unsafe fn call_all(&mut self, context: &Context<'_>) {

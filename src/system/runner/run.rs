@@ -3,7 +3,7 @@
 use super::Runner;
 use crate::command::Flush;
 use crate::error::{Error, Fault};
-use crate::storage::{Tick, Ticks};
+use crate::storage::{Table, Tick, Ticks};
 use crate::system::body::Body;
 use crate::system::param::{Context, Run};
 use crate::world::{ResourceId, World, WorldId};
@@ -179,6 +179,58 @@ impl Runner {
         let call = || unsafe { system.call_blocks(&self.context(world), blocks) };
         Fault::catch(|| {
             world.resources.guard(&self.needs.uses, call);
+            Ok(())
+        })
+    }
+
+    /// Whether its rows can run without the rest of its stage: nothing is decided before the stage for it,
+    /// and nothing is applied afterwards.
+    pub(crate) fn is_tileable(&self) -> bool {
+        self.is_row_system() && !self.needs.has_output && self.conditions.is_empty()
+    }
+
+    /// For a tileable system: whether [`check_due`](Self::check_due) would say yes and change nothing.
+    #[inline]
+    pub(crate) fn is_sure_to_run(&mut self, world: &mut World) -> bool {
+        self.is_started
+            && !self.is_removed
+            && self.rhythm.is_none()
+            && !self.has_timers()
+            && self
+                .needs
+                .required
+                .iter()
+                .all(|&id| world.resources.is_present(id))
+    }
+
+    pub(crate) fn chosen_block_rows(&self) -> Option<usize> {
+        match &self.body {
+            Body::Rows(system) => system.chosen_block_rows(),
+            _ => None,
+        }
+    }
+
+    /// Runs a tileable system on some rows of one of the world's tables, stamping its writes with `tick`.
+    ///
+    /// # Safety
+    /// It was built for `world`, and nothing else touches these rows or writes a resource meanwhile.
+    #[inline]
+    pub(crate) unsafe fn run_rows(
+        &self,
+        world: &World,
+        tick: Tick,
+        table: &Table,
+        rows: Range<usize>,
+    ) -> Result<(), Fault> {
+        let Body::Rows(system) = &self.body else {
+            unreachable!("only a row system is tileable");
+        };
+        let mut context = self.context(world);
+        context.ticks.now = tick;
+        Fault::catch(|| {
+            // SAFETY: the caller's promise. Only row systems are running, and they write no resource, so no
+            // guard is needed.
+            unsafe { system.call_rows(&context, table, rows) };
             Ok(())
         })
     }
