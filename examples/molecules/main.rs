@@ -14,19 +14,16 @@ mod neighbours;
 mod report;
 mod sites;
 mod space;
+#[path = "../support/mod.rs"]
+mod support;
 
 use clap::Parser;
-use indicatif::ProgressBar;
 use model::Step;
-use std::error::Error;
-use std::io::{ErrorKind, Write, stderr, stdout};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
+use support::{Failure, Threads, note};
 use weft_ecs::prelude::*;
-use weft_ecs::rayon::ThreadPoolBuilder;
-
-type Failure = Box<dyn Error + Send + Sync>;
 
 const FILE_CUTOFF: f64 = 3.0;
 
@@ -44,34 +41,13 @@ struct Options {
     /// Time steps to take; 0 measures the starting state
     #[arg(long, value_name = "N", default_value_t = 100)]
     passes: u64,
-    /// Threads to use, which changes no result [default: one for each core]
-    #[arg(long, value_name = "T", value_parser = clap::value_parser!(u16).range(1..=4096))]
-    threads: Option<u16>,
+    #[command(flatten)]
+    threads: Threads,
 }
 
 fn main() -> ExitCode {
-    match run(&Options::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => {
-            note(&format!("error: {failure}"));
-            ExitCode::FAILURE
-        }
-    }
-}
-
-fn run(options: &Options) -> Result<(), Failure> {
-    // A container uses the pool that it is called in. So the set-up, the systems and the rayon loops
-    // inside them all share these threads.
-    let pool = ThreadPoolBuilder::new()
-        .num_threads(options.threads.map_or(0, usize::from))
-        .build()?;
-    let report = pool.install(|| simulate(options))?;
-    match stdout().write_all(report.as_bytes()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(format!("cannot write the results: {error}").into())
-        }
-        _ => Ok(()),
-    }
+    let options = Options::parse();
+    support::main(options.threads, || simulate(&options))
 }
 
 fn simulate(options: &Options) -> Result<String, Failure> {
@@ -85,18 +61,9 @@ fn simulate(options: &Options) -> Result<String, Failure> {
 
     let last = options.passes;
     take_step(&mut sim, Step { number: 0, last })?;
-    let set_up = start.elapsed();
-    let progress = ProgressBar::new(last);
-    for number in 1..=last {
-        take_step(&mut sim, Step { number, last })?;
-        progress.inc(1);
-    }
-    progress.finish_and_clear();
-    note(&format!(
-        "threads: {}, set-up: {set_up:.1?}, {last} steps: {:.1?}",
-        sim.threads(),
-        start.elapsed() - set_up
-    ));
+    support::run_passes(&mut sim, start, last, |sim, number| {
+        take_step(sim, Step { number, last })
+    })?;
     report::format(sim.world())
 }
 
@@ -106,9 +73,4 @@ fn take_step(sim: &mut Container, step: Step) -> Result<(), Failure> {
         weft_ecs::Error::SystemFailed { source, .. } => source,
         other => other.into(),
     })
-}
-
-/// Like `eprintln!`, but a closed stderr does not stop the run.
-fn note(text: &str) {
-    let _ = writeln!(stderr(), "{text}");
 }

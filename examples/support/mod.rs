@@ -1,0 +1,134 @@
+//! The command line, progress and output that the simulation examples share.
+//!
+//! Include it with `#[path = "../support/mod.rs"] mod support;`.
+
+#![allow(dead_code, reason = "each example uses its own part")]
+
+use clap::{Args, value_parser};
+use indicatif::{ProgressBar, ProgressStyle};
+use std::error::Error;
+use std::fs::File;
+use std::io::{self, ErrorKind, Write, stderr, stdout};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Instant;
+use weft_ecs::prelude::*;
+use weft_ecs::rayon::ThreadPoolBuilder;
+
+pub type Failure = Box<dyn Error + Send + Sync>;
+
+/// The options of an agent model, with its defaults as parameters. Use `#[command(flatten)]`.
+#[derive(Args)]
+pub struct ModelOptions<const AGENTS: u32, const PASSES: u64> {
+    /// Agents to start with
+    #[arg(long, value_name = "N", default_value_t = AGENTS)]
+    #[arg(value_parser = value_parser!(u32).range(..=100_000_000))]
+    pub agents: u32,
+    /// Passes to run
+    #[arg(long, value_name = "N", default_value_t = PASSES)]
+    pub passes: u64,
+    /// The seed of every random number
+    #[arg(long, value_name = "S", default_value_t = 1)]
+    pub seed: u64,
+    #[command(flatten)]
+    pub threads: Threads,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Threads {
+    /// Threads to use, which changes no result [default: one for each core]
+    #[arg(long, value_name = "T", value_parser = value_parser!(u16).range(1..=4096))]
+    threads: Option<u16>,
+}
+
+/// Runs `simulate`, and prints its report on stdout or its failure on stderr.
+///
+/// A container uses the pool that it is called in. So the set-up, the systems and the rayon loops inside
+/// them all share the chosen threads.
+pub fn main(
+    Threads { threads }: Threads,
+    simulate: impl FnOnce() -> Result<String, Failure> + Send,
+) -> ExitCode {
+    let run = || {
+        let pool = ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from));
+        print_report(&pool.build()?.install(simulate)?)
+    };
+    match run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            note(&format!("error: {failure}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn print_report(report: &str) -> Result<(), Failure> {
+    match stdout().write_all(report.as_bytes()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(format!("cannot write the results: {error}").into())
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Like `eprintln!`, but a closed stderr does not stop the run.
+pub fn note(text: &str) {
+    let _ = writeln!(stderr(), "{text}");
+}
+
+/// Calls `pass` with each number from 1 to `passes` under a progress bar, then notes the timings. The
+/// set-up is what came between `started` and this call.
+pub fn run_passes(
+    sim: &mut Container,
+    started: Instant,
+    passes: u64,
+    mut pass: impl FnMut(&mut Container, u64) -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    let set_up = started.elapsed();
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} passes, {eta} left")?;
+    let progress = ProgressBar::new(passes).with_style(style);
+    for number in 1..=passes {
+        pass(sim, number)?;
+        progress.inc(1);
+    }
+    progress.finish_and_clear();
+    note(&format!(
+        "threads: {}, set-up: {set_up:.1?}, {passes} passes: {:.1?}",
+        sim.threads(),
+        started.elapsed() - set_up
+    ));
+    Ok(())
+}
+
+/// A file that is written after the run, but whose path is tried before it.
+pub struct OutputFile(PathBuf);
+
+impl OutputFile {
+    /// Creates the file if there is none. One that exists keeps its contents until [`Self::write`].
+    pub fn reserve(path: &Path) -> Result<Self, Failure> {
+        let file = Self(path.to_owned());
+        let opened = File::options().append(true).create(true).open(path);
+        opened.map_err(|error| file.blame(&error))?;
+        Ok(file)
+    }
+
+    pub fn write(&self, contents: &[u8]) -> Result<(), Failure> {
+        std::fs::write(&self.0, contents).map_err(|error| self.blame(&error))
+    }
+
+    /// `pixels` is whole rows of red, green and blue, from the top.
+    pub fn write_png(&self, width: usize, pixels: &[[u8; 3]]) -> Result<(), Failure> {
+        let mut bytes = Vec::new();
+        let height = pixels.len() / width;
+        let mut encoder = png::Encoder::new(&mut bytes, width.try_into()?, height.try_into()?);
+        encoder.set_color(png::ColorType::Rgb);
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(pixels.as_flattened())?;
+        writer.finish()?;
+        self.write(&bytes)
+    }
+
+    fn blame(&self, error: &io::Error) -> Failure {
+        format!("cannot write {}: {error}", self.0.display()).into()
+    }
+}
