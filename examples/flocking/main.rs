@@ -1,0 +1,44 @@
+//! A million boids, with the same output at any thread count.
+//!
+//! `cargo run --release --example flocking -- [--agents N] [--passes N] [--picture FILE]`
+//!
+//! The whole model is in `model.rs`. `docs/neighbours.md` describes the options and the output.
+
+mod model;
+mod picture;
+mod report;
+#[path = "../support/mod.rs"]
+mod support;
+
+use clap::Parser;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Instant;
+use support::{Failure, ModelOptions, OutputFile};
+
+/// Boids that flock in a square that wraps round.
+#[derive(Parser)]
+#[command(name = "flocking", allow_negative_numbers = true)]
+struct Options {
+    #[command(flatten)]
+    model: ModelOptions<1_000_000, 100>,
+    /// Draw the last state in this PNG file
+    #[arg(long, value_name = "FILE")]
+    picture: Option<PathBuf>,
+}
+
+fn main() -> ExitCode {
+    let options = Options::parse();
+    support::main(options.model.threads, || simulate(&options))
+}
+
+fn simulate(Options { model, picture }: &Options) -> Result<String, Failure> {
+    let started = Instant::now();
+    let picture = picture.as_deref().map(OutputFile::reserve).transpose()?;
+    let mut sim = model::build(model.agents, model.seed)?;
+    support::run_passes(&mut sim, started, model.passes, |sim, _| Ok(sim.update()?))?;
+    if let Some(file) = picture {
+        file.write_png(picture::PIXELS, &picture::draw(sim.world())?)?;
+    }
+    Ok(report::format(&mut sim, model.passes)?)
+}
