@@ -162,6 +162,34 @@ fn searches_equal_brute_force_in_3d() {
     assert_equals_brute_force::<f64, 3>(|x| x);
 }
 
+/// 256 places a unit, so that some lie on an edge wherever the cells begin.
+fn fine_steps() -> impl Iterator<Item = f32> {
+    (0..256_u16).map(|step| f32::from(step) / 256.0)
+}
+
+#[test]
+fn a_point_that_only_rounding_brings_within_the_radius_is_found_across_a_cell_edge() {
+    let points: Vec<[f32; 2]> = fine_steps().map(|x| [x - 1e-6, 0.0]).collect();
+    let grid = filled(NeighbourGrid::bounded([0.0; 2], [200.0, 0.5], 1.0), &points);
+    for (index, x) in fine_steps().enumerate() {
+        let found = within(&grid, [x + 64.0, 0.0], 64.0);
+        assert!(found.contains(&(index, [-64.0, 0.0], 4096.0)), "at {x}");
+    }
+}
+
+#[test]
+fn an_image_that_only_rounding_brings_within_the_radius_is_found() {
+    // Floats near the far face are 1/16 apart, so each displacement is rounded to that.
+    const SIDE: f32 = 1e6;
+    let points: Vec<[f32; 2]> = fine_steps().map(|x| [x, 0.0]).collect();
+    let grid = filled(NeighbourGrid::periodic([0.0; 2], [SIDE, 0.1], 0.3), &points);
+    let centre = [SIDE - 1.0, 0.0];
+    for radius in fine_steps().map(|x| 1.0 + x) {
+        let expected = points.iter().filter(|p| p[0] - centre[0] + SIDE <= radius);
+        assert_eq!(within(&grid, centre, radius).len(), expected.count());
+    }
+}
+
 #[test]
 fn a_periodic_grid_wraps_points_and_centres_in() {
     let points = [[7.0, 2.0], [-2.5 - 1e12, 42.0], [-1e-300, -1e-300]];
