@@ -5,6 +5,8 @@
 mod commands;
 mod events;
 mod iteration;
+#[path = "../support/mixed.rs"]
+mod mixed;
 mod schedule;
 mod structure;
 
