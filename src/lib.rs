@@ -103,3 +103,7 @@ struct ContainersPage;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/neighbours.md")]
 struct NeighboursPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/guide.md")]
+struct GuidePage;
