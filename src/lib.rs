@@ -24,9 +24,11 @@ mod log;
 mod output;
 mod parallel;
 mod query;
+mod recorder;
 mod schedule;
 mod segments;
 mod sim;
+mod slices;
 mod snapshot;
 mod storage;
 mod sync;
@@ -58,6 +60,7 @@ pub use sim::{
     Claim, Claims, Contributions, Coordinate, Neighbour, NeighbourGrid, Random, RowClaims,
     RowContributions,
 };
+pub use slices::Parallel;
 pub use snapshot::Digest;
 pub use system::{
     Condition, Each, Inbox, IntoSystems, Local, Names, OrderTarget, Removed, Res, ResMut,
@@ -79,9 +82,9 @@ pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
         Added, Bundle, Changed, Claims, Commands, Component, Container, Contributions, Control,
-        Entity, EventReader, EventWriter, Handler, Inbox, IntoSystems, Local, Log, Mut, Or, Query,
-        Random, Removed, Res, ResMut, RowCommands, RowEventWriter, System, SystemParam,
-        SystemResult, SystemSet, Time, Timer, Timers, With, Without, World, each,
+        Entity, EventReader, EventWriter, Handler, Inbox, IntoSystems, Local, Log, Mut, Or,
+        Parallel, Query, Random, Removed, Res, ResMut, RowCommands, RowEventWriter, System,
+        SystemParam, SystemResult, SystemSet, Time, Timer, Timers, With, Without, World, each,
     };
 }
 

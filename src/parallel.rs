@@ -1,5 +1,6 @@
 //! The thread pool, and fork-join over numbered blocks with a result that timing cannot change.
 
+use crate::recorder::{Recorder, What};
 use crate::unwind::{Panic, catch};
 use rayon::ThreadPool;
 use std::ops::Range;
@@ -32,6 +33,8 @@ pub(crate) struct Pool {
     /// `None` is whichever pool the caller is in, and otherwise rayon's global one.
     pub(crate) threads: Option<Arc<ThreadPool>>,
     pub(crate) dispatch: Dispatch,
+    /// Present during a pass that is being profiled.
+    pub(crate) recorder: Option<Arc<Recorder>>,
 }
 
 impl Pool {
@@ -128,7 +131,10 @@ pub(crate) fn reduce_blocks<S: Seek, R: Send>(
         }
         _ => 1,
     };
+    let began = pool.begin();
     let tree = Tree {
+        pool,
+        began: began.filter(|_| jobs > 1),
         map,
         combine,
         blocks_per_job: count.div_ceil(jobs),
@@ -140,18 +146,27 @@ pub(crate) fn reduce_blocks<S: Seek, R: Send>(
     } else {
         tree.fork(start, 0..count)
     };
-    cost.record(tree.spent.into_inner());
+    let work = tree.spent.into_inner();
+    cost.record(work);
+    pool.end(began, || What::Loop {
+        blocks: count,
+        work,
+        is_spread: jobs > 1,
+    });
     Some(result.unwrap_or_else(|panic| panic.resume()))
 }
 
-struct Tree<M, C> {
+struct Tree<'a, M, C> {
+    pool: &'a Pool,
+    /// When the loop began, if its pieces are recorded.
+    began: Option<Instant>,
     map: M,
     combine: C,
     blocks_per_job: usize,
     spent: AtomicU64,
 }
 
-impl<M: Sync, C: Sync> Tree<M, C> {
+impl<M: Sync, C: Sync> Tree<'_, M, C> {
     fn fork<S: Seek, R: Send>(&self, at: S, blocks: Range<usize>) -> Result<R, Panic>
     where
         M: Fn(S, usize) -> R,
@@ -161,6 +176,9 @@ impl<M: Sync, C: Sync> Tree<M, C> {
             let start = Instant::now();
             let result = self.walk(at, blocks);
             self.spent.fetch_add(nanos_since(start), Relaxed);
+            if let Some(of) = self.began {
+                self.pool.end(Some(start), || What::Piece { of });
+            }
             return result;
         }
         let (low, high) = halve(blocks);

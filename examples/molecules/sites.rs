@@ -7,10 +7,6 @@ use crate::atom::Position;
 use crate::neighbours::Lists;
 use crate::space::{PeriodicBox, Vector, add_scaled};
 use weft_ecs::prelude::*;
-use weft_ecs::rayon::prelude::*;
-
-/// Fewer are not worth handing to another thread.
-const SITES_PER_JOB: usize = 2048;
 
 #[derive(Default)]
 pub struct Sites {
@@ -47,13 +43,12 @@ pub fn list_sites(
     }
 }
 
-/// Makes the sites follow their atoms. The loop is over a resource, not a query, so it is rayon's.
-pub fn move_sites(atoms: Query<&Position>, mut sites: ResMut<Sites>) {
+/// Makes the sites follow their atoms.
+pub fn move_sites(atoms: Query<&Position>, mut sites: ResMut<Sites>, parallel: Parallel) {
     let Sites { positions, sources } = &mut *sites;
-    (positions.par_iter_mut().zip(sources))
-        .with_min_len(SITES_PER_JOB)
-        .for_each(|(site, source)| {
-            let position = atoms.get(source.atom).expect("no atom is ever despawned");
-            *site = add_scaled(position.0, 1.0, source.shift);
-        });
+    parallel.for_each_mut(positions, |index, site| {
+        let source = &sources[index];
+        let position = atoms.get(source.atom).expect("no atom is ever despawned");
+        *site = add_scaled(position.0, 1.0, source.shift);
+    });
 }

@@ -172,6 +172,7 @@ impl ContainerBuilder {
         let pool = Pool {
             threads: self.threads.start()?,
             dispatch: self.dispatch,
+            recorder: None,
         };
         Ok((
             Self {
@@ -237,6 +238,7 @@ impl ContainerBuilder {
         world.pool = Pool {
             threads,
             dispatch: self.dispatch,
+            recorder: None,
         };
         world.logger = hub.logger.clone();
         world.seed = self.seed;
@@ -250,6 +252,7 @@ impl ContainerBuilder {
             world,
             hub,
             services: Vec::new(),
+            observer: None,
             phase: Phase::Idle,
             needs_start_up: true,
             is_cut_short: false,

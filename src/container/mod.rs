@@ -10,6 +10,7 @@ mod hub;
 mod lifecycle;
 mod manager;
 mod message;
+mod observer;
 mod own_thread;
 mod pass;
 mod protocol;
@@ -28,6 +29,7 @@ pub use registration::Registration;
 pub use service::{Service, ServiceContext, ServiceMut, ServiceRef};
 
 pub(crate) use checkpoint::Timeline;
+pub(crate) use observer::Observer;
 
 use crate::clock::{Clock, Stopwatch};
 use crate::error::{Error, Outcome};
@@ -73,6 +75,7 @@ pub struct Container {
     helper_stop_limit: Duration,
     pass_cost: Cost,
     has_private_pool: bool,
+    pub(crate) observer: Option<Box<dyn Observer>>,
 }
 
 impl Container {

@@ -6,6 +6,7 @@ use crate::clock::Time;
 use crate::error::{Error, Fault};
 use crate::executor::Pass;
 use crate::parallel::{Dispatch, WAKE_NANOS, nanos_since};
+use crate::recorder::trace_span;
 use crate::unwind::catch;
 use crate::world::BuiltIn;
 use std::sync::atomic::Ordering::Relaxed;
@@ -81,10 +82,13 @@ impl Container {
             Phase::Stopped => return Err(self.hub.stopped()),
         }
         let _inside = Inside::enter();
+        trace_span!("pass", container = self.name(), number = self.passes());
+        let began = self.begin_observing();
         let start = Instant::now();
         // User code is caught closer to where it runs; this is for the destructor of an error.
         let result = catch(|| self.run_pass(step));
         self.pass_cost.record(nanos_since(start));
+        self.end_observing(began);
         if self.phase == Phase::InPass {
             self.phase = Phase::Idle;
         }

@@ -4,6 +4,7 @@ use super::SystemCell;
 use super::lanes::Lanes;
 use crate::error::Fault;
 use crate::parallel::{JOB_NANOS, nanos_since};
+use crate::recorder::{What, trace_span};
 use crate::world::World;
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -55,8 +56,7 @@ impl Jobs {
             let workers = rayon::current_num_threads();
             self.cut(systems, world, workers);
             let (jobs, shared): (&[Job], &[SystemCell]) = (&self.jobs, systems);
-            let queue = (self.longest_first.iter().enumerate())
-                .map(|(rank, &job)| (job, jobs[job].lane.unwrap_or(rank)));
+            let queue = (self.longest_first.iter()).map(|&job| (job, jobs[job].lane.unwrap_or(0)));
             // SAFETY: the world is borrowed exclusively by systems that do not conflict, and each job
             // runs once.
             self.lanes.run(workers, queue, |job| unsafe {
@@ -107,6 +107,9 @@ impl Jobs {
         self.longest_first.extend(0..self.jobs.len());
         self.longest_first
             .sort_unstable_by_key(|&job| (Reverse(self.jobs[job].expected_nanos), job));
+        for (rank, &job) in self.longest_first.iter().enumerate() {
+            self.jobs[job].lane.get_or_insert(rank % workers);
+        }
     }
 }
 
@@ -114,8 +117,9 @@ impl Job {
     /// # Safety
     /// As for [`Jobs::run`], and the job runs once.
     unsafe fn run(&self, systems: &[SystemCell], world: &World) -> Done {
-        let start = Instant::now();
+        let (start, began) = (Instant::now(), world.pool.begin());
         let system = &systems[self.system];
+        trace_span!("system", name = &*system.borrow().handle);
         // SAFETY: the caller's promise; the jobs of a row system have different blocks.
         let result = unsafe {
             match self.blocks.clone() {
@@ -123,6 +127,11 @@ impl Job {
                 Some(blocks) => system.borrow().run_blocks(world, blocks),
             }
         };
+        world.pool.end(began, || What::System {
+            system: self.system,
+            blocks: self.blocks.as_ref().map_or(1, Range::len),
+            lane: self.lane,
+        });
         Done {
             nanos: nanos_since(start),
             fault: result.err(),

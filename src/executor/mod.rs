@@ -8,6 +8,7 @@ mod sweep;
 
 use crate::error::Error;
 use crate::log::Logger;
+use crate::recorder::{What, trace_span};
 use crate::storage::Tick;
 use crate::sync::AtomicRefCell;
 use crate::system::Runner;
@@ -95,6 +96,12 @@ impl Executor {
         world: &mut World,
         pass: &Pass<'_>,
     ) -> Result<usize, Error> {
+        trace_span!("stage", number = stage);
+        let began = world.pool.begin();
+        let ran = |count: usize| What::Stages {
+            first: stage,
+            count,
+        };
         if let Some(sweep) = &mut self.sweeps[stage] {
             let stages = &mut self.stages[sweep.stages.clone()];
             stages
@@ -103,12 +110,15 @@ impl Executor {
             // SAFETY: the caller's promise.
             let swept = unsafe { sweep.try_run(systems, world, &mut self.buffers.tiles, pass) };
             if let Some(result) = swept {
+                world.pool.end(began, || ran(stages.len()));
                 return result.map(|()| stages.len());
             }
         }
         world.ticks.now = pass.tick_of(stage);
         // SAFETY: the caller's promise.
-        unsafe { self.stages[stage].run(systems, world, &mut self.buffers, pass) }.map(|()| 1)
+        let result = unsafe { self.stages[stage].run(systems, world, &mut self.buffers, pass) };
+        world.pool.end(began, || ran(1));
+        result.map(|()| 1)
     }
 }
 

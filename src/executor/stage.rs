@@ -6,6 +6,7 @@ use super::sweep::TileLanes;
 use super::{Pass, SystemCell, report_faults};
 use crate::error::Error;
 use crate::parallel::{Cost, Dispatch, WAKE_NANOS, nanos_since};
+use crate::recorder::{What, trace_span};
 use crate::system::Runner;
 use crate::world::World;
 use std::ops::Range;
@@ -111,8 +112,13 @@ impl Stage {
             world.slots.reserve_taken(&buffers.ids_taken);
         }
         let mut has_failed = false;
-        for system in systems.iter_mut().map(SystemCell::get_mut) {
-            if system.is_due {
+        for (index, system) in systems.iter_mut().map(SystemCell::get_mut).enumerate() {
+            if system.is_due && system.needs.has_output {
+                trace_span!("commands", name = &*system.handle);
+                let began = world.pool.begin();
+                system.finish(world, world_id, tick);
+                world.pool.end(began, || What::Commands { system: index });
+            } else if system.is_due {
                 system.finish(world, world_id, tick);
             }
             has_failed |= !system.report.faults.is_empty();
@@ -170,7 +176,12 @@ unsafe fn run_inline(
     let stage_start = timing
         .filter(|_| !is_each_timed)
         .map(|timing| (timing, Instant::now()));
-    for system in due(systems) {
+    for (index, system) in systems.iter_mut().map(SystemCell::get_mut).enumerate() {
+        if !system.is_due {
+            continue;
+        }
+        trace_span!("system", name = &*system.handle);
+        let began = world.pool.begin();
         let start = is_each_timed.then(Instant::now);
         // SAFETY: the caller's promise.
         if let Err(fault) = unsafe { system.run_alone(world) } {
@@ -179,6 +190,11 @@ unsafe fn run_inline(
         if let Some(start) = start {
             system.cost.record(nanos_since(start));
         }
+        world.pool.end(began, || What::System {
+            system: index,
+            blocks: system.block_count(world),
+            lane: None,
+        });
     }
     if let Some(((load, usual), start)) = stage_start {
         let nanos = nanos_since(start);

@@ -11,6 +11,7 @@ use super::{Pass, SystemCell, report_faults};
 use crate::error::{Error, Fault};
 use crate::parallel::{Cost, Dispatch, nanos_since};
 use crate::query::automatic_block_rows;
+use crate::recorder::{What, trace_span};
 use crate::storage::TableId;
 use crate::system::Runner;
 use crate::world::World;
@@ -29,6 +30,8 @@ const FEWEST_TILE_ROWS: usize = 256;
 pub(super) struct Visit {
     system: usize,
     stage: usize,
+    /// Among all the systems of the plan.
+    position: usize,
 }
 
 /// A table that some of the sweep's systems match.
@@ -104,7 +107,7 @@ impl Sweep {
             self.match_new_tables(members, world);
         }
         let panics = if world.pool.should_spread(self.cost.nanos(), 0) {
-            let blocks: usize = self.tables.iter().map(|swept| swept.blocks(world).1).sum();
+            let blocks = self.block_count(world);
             // With so few rows, only running the systems side by side can use the threads.
             if members.len() > 1 && blocks < 2 * world.pool.thread_count() {
                 return None;
@@ -113,18 +116,26 @@ impl Sweep {
             unsafe { self.run_pooled(members, world, blocks, lanes, pass) }
         } else {
             let start = (pass.is_timed && world.pool.dispatch == Dispatch::Auto).then(Instant::now);
-            let mut panics = Panics::new();
+            let (began, mut panics) = (world.pool.begin(), Panics::new());
             for swept in &self.tables {
                 let rows = 0..world.tables[swept.table].len();
                 // SAFETY: the caller's promise, and the world is borrowed exclusively.
                 unsafe { run_rows(swept, rows, members, world, pass, &mut panics) };
             }
+            world.pool.end(began, || What::Tiles {
+                blocks: self.block_count(world),
+                lane: None,
+            });
             start
                 .into_iter()
                 .for_each(|start| self.cost.record(nanos_since(start)));
             panics
         };
         Some(self.finish(members, world, panics, pass))
+    }
+
+    fn block_count(&self, world: &World) -> usize {
+        self.tables.iter().map(|swept| swept.blocks(world).1).sum()
     }
 
     #[cold]
@@ -139,6 +150,7 @@ impl Sweep {
                     visits.push(Visit {
                         system,
                         stage: self.stage_of[system],
+                        position: self.systems.start + system,
                     });
                     touched.extend(
                         query
@@ -193,6 +205,7 @@ impl Sweep {
             let queue = (0..pieces).map(|piece| (piece, piece * workers / pieces));
             lanes.run(workers, queue, |piece| {
                 let (start, mut panics) = (Instant::now(), Panics::new());
+                let began = world.pool.begin();
                 for (swept, rows) in self.rows_of(
                     piece * blocks / pieces..(piece + 1) * blocks / pieces,
                     world,
@@ -200,6 +213,10 @@ impl Sweep {
                     // SAFETY: the world is borrowed exclusively, and no other piece has these rows.
                     unsafe { run_rows(swept, rows, members, world, pass, &mut panics) };
                 }
+                world.pool.end(began, || What::Tiles {
+                    blocks: blocks / pieces,
+                    lane: Some(piece * workers / pieces),
+                });
                 (nanos_since(start), panics)
             });
             let (mut nanos, mut panics) = (0, Panics::new());
@@ -283,11 +300,12 @@ unsafe fn run_rows(
     panics: &mut Panics,
 ) {
     let table = &world.tables[swept.table];
+    let mut laps = world.pool.laps(swept.visits.len());
     let mut start = rows.start;
     while start < rows.end {
         let end = rows.end.min(start.saturating_add(swept.tile_rows));
         let mut last_stage = usize::MAX;
-        for &visit in &swept.visits {
+        for (index, &visit) in swept.visits.iter().enumerate() {
             if visit.stage > last_stage {
                 break;
             }
@@ -295,8 +313,12 @@ unsafe fn run_rows(
             // one cache line.
             let system: &Runner = unsafe { &*members[visit.system].as_ptr() };
             let tick = pass.tick_of(visit.stage);
+            trace_span!("system", name = &*system.handle);
             // SAFETY: the caller's promise, and the systems take turns in plan order.
             let result = unsafe { system.run_rows(world, tick, table, start..end) };
+            if let Some(laps) = &mut laps {
+                laps.lap(index, visit.position);
+            }
             if let Err(fault) = result {
                 last_stage = visit.stage;
                 panics.extend(

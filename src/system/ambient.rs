@@ -6,6 +6,8 @@ use super::row_param::RowParam;
 use crate::clock::Time;
 use crate::entity::Entity;
 use crate::log::Log;
+use crate::parallel::Cost;
+use crate::slices::Parallel;
 use crate::world::World;
 use std::sync::Arc;
 
@@ -71,6 +73,27 @@ macro_rules! ambient_param {
 
 ambient_param!(Time, <'w> Time, |context| context.world.time.since(context.last_update));
 ambient_param!(Names<'_>, <'w> Names<'w>, |context| Names(context.world));
+
+/// How long a system's loops over slices have been taking.
+#[derive(Default)]
+pub struct LoopCost(Cost);
+
+// SAFETY: it touches no component and no resource.
+unsafe impl SystemParam for Parallel<'_> {
+    type State = LoopCost;
+    type Item<'w> = Parallel<'w>;
+
+    fn declare(_: &mut Declare<'_>) -> LoopCost {
+        LoopCost::default()
+    }
+
+    unsafe fn fetch<'w>(cost: &'w mut LoopCost, run: &Run<'w>) -> Parallel<'w> {
+        Parallel {
+            pool: &run.context.world.pool,
+            cost: Some(&cost.0),
+        }
+    }
+}
 
 // SAFETY: it touches nothing in the world.
 unsafe impl SystemParam for Log {

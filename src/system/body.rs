@@ -52,6 +52,9 @@ pub(crate) trait RowCallable: Send + Sync {
     /// Gets ready for [`call_blocks`](Self::call_blocks), and returns the number of blocks.
     fn split(&mut self, world: &World) -> usize;
 
+    /// How many blocks the tables of its last run have.
+    fn block_count(&self, world: &World) -> usize;
+
     /// # Safety
     /// As for [`Callable::call`]. The world's structure is as it was at the last `split`, and no block
     /// is in two calls at the same time.

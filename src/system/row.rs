@@ -223,10 +223,13 @@ impl<F: RowFunction<M>, M, Filter: QueryFilter, const WIDE: bool> RowCallable
 {
     fn split(&mut self, world: &World) -> usize {
         self.query.refresh(world);
-        let blocks =
-            Blocks::new(self.query.select(world, world.ticks), self.each.block_rows).count();
+        let blocks = self.block_count(world);
         F::Params::split(&mut self.state, blocks);
         blocks
+    }
+
+    fn block_count(&self, world: &World) -> usize {
+        Blocks::new(self.query.select(world, world.ticks), self.each.block_rows).count()
     }
 
     unsafe fn call_blocks(&self, context: &Context<'_>, mut blocks: Range<usize>) {

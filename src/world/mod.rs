@@ -31,6 +31,7 @@ use crate::component::{Component, ComponentId, Components};
 use crate::entity::Entity;
 use crate::log::{LogSink, Logger};
 use crate::parallel::Pool;
+use crate::slices::Parallel;
 use crate::storage::{Slots, SparseSets, Table, Tables, Ticks};
 use crate::sync::Unshared;
 use bundle::Bundles;
@@ -122,6 +123,14 @@ impl World {
             last_batch: Vec::new(),
             bundles: Bundles::default(),
             shared: SharedValues::new(),
+        }
+    }
+
+    /// Parallel loops over slices, on the pool of this world's container.
+    pub fn parallel(&self) -> Parallel<'_> {
+        Parallel {
+            pool: &self.pool,
+            cost: None,
         }
     }
 

@@ -9,10 +9,10 @@
 use super::cells::Cells;
 use super::coordinate::Float;
 use super::space::Space;
-use crate::parallel::Pool;
+use crate::parallel::{Cost, Pool};
 use crate::query::{ParLoop, QueryData, QueryFilter};
 use crate::segments::{Segment, Segments};
-use rayon::prelude::*;
+use crate::slices::Parallel;
 
 const CHUNK_POINTS: usize = 4096;
 const MOST_BANDS: usize = 256;
@@ -279,17 +279,8 @@ fn for_each_part<P: Send>(
     parts: &mut [P],
     work: impl Fn(usize, &mut P) + Sync,
 ) {
-    let nanos = points as u64 * NANOS_PER_POINT;
-    let work = |(index, part): (usize, &mut P)| work(index, part);
-    if parts.len() > 1 && pool.should_spread(nanos, nanos / parts.len() as u64) {
-        pool.enter(|| {
-            parts
-                .par_iter_mut()
-                .with_max_len(1)
-                .enumerate()
-                .for_each(work)
-        });
-    } else {
-        parts.iter_mut().enumerate().for_each(work);
-    }
+    let estimate = Cost::default();
+    estimate.record(points as u64 * NANOS_PER_POINT);
+    let cost = Some(&estimate);
+    Parallel { pool, cost }.for_each_mut(parts, work);
 }

@@ -203,6 +203,14 @@ impl Runner {
                 .all(|&id| world.resources.is_present(id))
     }
 
+    /// The most jobs that the run that has just ended could have been cut into.
+    pub(crate) fn block_count(&self, world: &World) -> usize {
+        match &self.body {
+            Body::Rows(system) => system.block_count(world),
+            _ => 1,
+        }
+    }
+
     pub(crate) fn chosen_block_rows(&self) -> Option<usize> {
         match &self.body {
             Body::Rows(system) => system.chosen_block_rows(),
