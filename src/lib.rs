@@ -20,6 +20,7 @@ mod entity;
 mod error;
 mod event;
 mod executor;
+mod inspect;
 mod log;
 mod output;
 mod parallel;
@@ -49,6 +50,7 @@ pub use container::{
 pub use entity::Entity;
 pub use error::{Error, Outcome, SystemResult};
 pub use event::{Cancellable, EventReader, EventWriter, Handleable, RowEventWriter};
+pub use inspect::{Comparison, Divergence, Explanation, Moment, Obstacle, Uncompared};
 pub use output::ParOutput;
 pub use parallel::Dispatch;
 pub use query::{
@@ -61,7 +63,7 @@ pub use sim::{
     RowContributions,
 };
 pub use slices::Parallel;
-pub use snapshot::Digest;
+pub use snapshot::{Digest, Subject};
 pub use system::{
     Condition, Each, Inbox, IntoSystems, Local, Names, OrderTarget, Removed, Res, ResMut,
     RowFunction, RowParam, SavedState, System, SystemConfig, SystemGroup, SystemHandle,
@@ -110,3 +112,7 @@ struct NeighboursPage;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/guide.md")]
 struct GuidePage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/diagnosing.md")]
+struct DiagnosingPage;

@@ -7,6 +7,7 @@ mod export;
 mod handle;
 mod helper_thread;
 mod hub;
+mod inspection;
 mod lifecycle;
 mod manager;
 mod message;
@@ -30,6 +31,7 @@ pub use service::{Service, ServiceContext, ServiceMut, ServiceRef};
 
 pub(crate) use checkpoint::Timeline;
 pub(crate) use observer::Observer;
+pub(crate) use registry::contested_name;
 
 use crate::clock::{Clock, Stopwatch};
 use crate::error::{Error, Outcome};

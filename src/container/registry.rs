@@ -2,8 +2,10 @@
 
 use crate::access::Conflict;
 use crate::error::Error;
-use crate::executor::{Executor, Pass, SystemCell};
-use crate::schedule::{Entry, Graph, Node, Plan, name_first_conflicts, place, verify};
+use crate::executor::{Executor, Pass, Step, SystemCell, Witness};
+use crate::schedule::{
+    Entry, Graph, Node, Plan, Schedule, Scheduled, name_first_conflicts, place, verify,
+};
 use crate::system::{Runner, SystemGroup, SystemHandle, SystemId, Target};
 use crate::world::{ResourceId, World, WorldId};
 use rustc_hash::FxHashMap;
@@ -270,6 +272,30 @@ impl Registry {
         Some(self.runners[position].borrow().report.skipped_commands)
     }
 
+    pub(super) fn schedule(&self) -> Schedule {
+        let systems = self.graph.order().into_iter().map(|system| {
+            let runner = self.runners[self.positions[&system.id]].borrow();
+            Scheduled {
+                handle: runner.handle.clone(),
+                access: runner.access().clone(),
+                after: system.after,
+            }
+        });
+        Schedule::new(systems.collect(), self.strict_commands)
+    }
+
+    /// It turns tiling off, under which a stage has no moment of its own.
+    pub(super) fn set_witness(&mut self, witness: Witness) {
+        (*self.executor.witness(), self.tiling) = (witness, false);
+        self.forget_plan();
+    }
+
+    pub(super) fn show_witness(&mut self, world: &World) {
+        self.executor
+            .witness()
+            .tell(Step::Idle, &mut self.runners, world);
+    }
+
     pub(super) fn forget_plan(&mut self) {
         self.is_plan_current = false;
     }
@@ -361,7 +387,7 @@ impl Registry {
     }
 }
 
-fn contested_name(conflict: Conflict, world: &World) -> String {
+pub(crate) fn contested_name(conflict: Conflict, world: &World) -> String {
     match conflict {
         Conflict::Component(index) => world.components.infos()[index].name.to_string(),
         Conflict::Resource(index) => world.resources.name(ResourceId(index)).to_owned(),

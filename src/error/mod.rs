@@ -205,7 +205,7 @@ impl std::error::Error for Error {
 }
 
 /// The text of a user's error, whose `Display` may panic like any other user code.
-fn describe(error: &dyn fmt::Display) -> String {
+pub(crate) fn describe(error: &dyn fmt::Display) -> String {
     let text = crate::unwind::catch(|| error.to_string());
     text.unwrap_or_else(|panic| format!("(its `Display` panicked: {})", panic.into_message()))
 }

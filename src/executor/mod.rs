@@ -5,6 +5,9 @@ mod jobs;
 mod lanes;
 mod stage;
 mod sweep;
+mod witness;
+
+pub(crate) use witness::{Step, Witness};
 
 use crate::error::Error;
 use crate::log::Logger;

@@ -3,7 +3,7 @@
 use super::guard::check_columns;
 use super::jobs::Jobs;
 use super::sweep::TileLanes;
-use super::{Pass, SystemCell, report_faults};
+use super::{Pass, Step, SystemCell, Witness, report_faults};
 use crate::error::Error;
 use crate::parallel::{Cost, Dispatch, WAKE_NANOS, nanos_since};
 use crate::recorder::{What, trace_span};
@@ -21,6 +21,7 @@ pub(super) struct Buffers {
     jobs: Jobs,
     pub(super) tiles: TileLanes,
     ids_taken: Vec<usize>,
+    pub(super) witness: Witness,
 }
 
 /// One stage of a plan.
@@ -75,6 +76,7 @@ impl Stage {
         pass: &Pass<'_>,
     ) -> Result<(), Error> {
         self.check_new_tables(all, world);
+        buffers.witness.tell(Step::Starting, all, world);
         let (systems, logger) = (&mut all[self.systems.clone()], pass.logger);
         let mut load = Load::default();
         for index in 0..systems.len() {
@@ -103,6 +105,7 @@ impl Stage {
             unsafe { run_inline(systems, world, is_timed.then_some((&load, &self.cost))) };
         }
 
+        buffers.witness.tell(Step::Ran, systems, world);
         world.ticks.now = tick + 1;
         if self.has_recorder {
             buffers.ids_taken.clear();
@@ -112,16 +115,20 @@ impl Stage {
             world.slots.reserve_taken(&buffers.ids_taken);
         }
         let mut has_failed = false;
-        for (index, system) in systems.iter_mut().map(SystemCell::get_mut).enumerate() {
+        for (index, cell) in systems.iter_mut().enumerate() {
+            let system = cell.get_mut();
             if system.is_due && system.needs.has_output {
                 trace_span!("commands", name = &*system.handle);
                 let began = world.pool.begin();
                 system.finish(world, world_id, tick);
                 world.pool.end(began, || What::Commands { system: index });
+                buffers
+                    .witness
+                    .tell(Step::Applied, std::slice::from_mut(cell), world);
             } else if system.is_due {
                 system.finish(world, world_id, tick);
             }
-            has_failed |= !system.report.faults.is_empty();
+            has_failed |= !cell.get_mut().report.faults.is_empty();
         }
         if has_failed {
             report_faults(systems, logger)

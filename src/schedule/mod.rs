@@ -1,5 +1,6 @@
 //! The order of systems and their stages, as plain data. Nothing here knows a world or a thread.
 
+mod obstacles;
 mod order;
 mod plan;
 mod stages;
@@ -7,6 +8,7 @@ mod verify;
 
 pub use plan::{Plan, PlannedSystem, Reason, Stage};
 
+pub(crate) use obstacles::{Hold, Schedule, Scheduled};
 pub(crate) use order::{Graph, Node};
-pub(crate) use stages::{Entry, name_first_conflicts, place};
+pub(crate) use stages::{Entry, Rule, name_first_conflicts, place};
 pub(crate) use verify::verify;

@@ -66,6 +66,19 @@ pub enum Reason {
 }
 
 impl Reason {
+    /// The system that holds the other back.
+    pub fn system(&self) -> &SystemHandle {
+        match self {
+            Self::After { system }
+            | Self::Component { system, .. }
+            | Self::Resource { system, .. }
+            | Self::Exclusive { system }
+            | Self::CommandOrder { system }
+            | Self::EventOrder { system, .. }
+            | Self::StrictCommands { system } => system,
+        }
+    }
+
     /// `name` gives the name of a contested component or resource.
     pub(crate) fn new(system: SystemHandle, rule: Rule, name: impl Fn(Conflict) -> String) -> Self {
         match rule {

@@ -22,9 +22,27 @@ pub(crate) enum Rule {
 }
 
 impl Rule {
-    fn allows_same_stage(self) -> bool {
+    pub(crate) fn allows_same_stage(self) -> bool {
         matches!(self, Self::CommandOrder | Self::EventOrder(_))
     }
+}
+
+/// Every rule but `after` that binds two systems, the strictest first, perhaps with repeats.
+#[inline]
+pub(crate) fn rules<'a>(
+    earlier: &'a Access,
+    later: &'a Access,
+    strict_commands: bool,
+) -> impl Iterator<Item = Rule> {
+    (later.conflicts(earlier).map(Rule::Conflict))
+        .chain((strict_commands && earlier.is_recorder).then_some(Rule::StrictCommands))
+        .chain((earlier.is_recorder || later.is_recorder).then_some(Rule::CommandOrder))
+        .chain(
+            later
+                .appends
+                .intersection(&earlier.appends)
+                .map(Rule::EventOrder),
+        )
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -64,19 +82,8 @@ pub(crate) fn place(systems: &[Entry<'_>], strict_commands: bool) -> Vec<Placed>
             {
                 continue;
             }
-            if let Some(conflict) = system.access.conflicts(other.access).next() {
-                raise(&mut best, earlier, Rule::Conflict(conflict));
-            } else if strict_commands && other.access.is_recorder {
-                raise(&mut best, earlier, Rule::StrictCommands);
-            } else if other.access.is_recorder || system.access.is_recorder {
-                raise(&mut best, earlier, Rule::CommandOrder);
-            } else if let Some(queue) = system
-                .access
-                .appends
-                .intersection(&other.access.appends)
-                .next()
-            {
-                raise(&mut best, earlier, Rule::EventOrder(queue));
+            if let Some(rule) = rules(other.access, system.access, strict_commands).next() {
+                raise(&mut best, earlier, rule);
             }
         }
         placed.push(best);

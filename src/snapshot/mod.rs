@@ -2,6 +2,7 @@
 
 mod digest;
 mod file;
+mod fingerprint;
 mod frames;
 mod hashing;
 mod read;
@@ -13,6 +14,9 @@ mod write_entities;
 mod write_values;
 
 pub use digest::Digest;
+pub use fingerprint::Subject;
+
+pub(crate) use fingerprint::{Fingerprint, Key, Print, Row};
 
 use crate::container::Container;
 use crate::error::Error;

@@ -44,7 +44,12 @@ impl Resources {
     }
 
     fn id<T: 'static>(&self) -> Option<ResourceId> {
-        self.ids.get(&TypeId::of::<T>()).copied()
+        self.id_of(TypeId::of::<T>())
+    }
+
+    #[inline]
+    pub(crate) fn id_of(&self, type_id: TypeId) -> Option<ResourceId> {
+        self.ids.get(&type_id).copied()
     }
 
     pub(crate) fn name(&self, id: ResourceId) -> &str {

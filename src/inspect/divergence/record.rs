@@ -1,0 +1,173 @@
+//! Taking samples of one run as it goes.
+
+use super::result::Moment;
+use crate::access::Access;
+use crate::container::Container;
+use crate::error::{Error, Fault, describe};
+use crate::executor::{Step, SystemCell, Witness};
+use crate::parallel::Dispatch;
+use crate::snapshot::{Fingerprint, Key, Print};
+use crate::system::{Runner, SystemHandle};
+use crate::world::World;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, channel};
+
+/// The samples of one pass, in order.
+pub(super) struct Trace {
+    pub(super) pass: u64,
+    pub(super) samples: Vec<Sample>,
+}
+
+/// The state at one moment, and what led to it.
+pub(super) struct Sample {
+    pub(super) moment: Moment,
+    /// The systems that have just acted.
+    pub(super) actors: Vec<(SystemHandle, Access)>,
+    pub(super) failures: Vec<Failure>,
+    pub(super) has_stopped: bool,
+    pub(super) state: Fingerprint,
+}
+
+#[derive(PartialEq)]
+pub(super) struct Failure {
+    pub(super) system: Option<SystemHandle>,
+    pub(super) message: String,
+}
+
+/// A container that is sampled while it runs.
+pub(super) struct Recording {
+    container: Container,
+    samples: Receiver<Sample>,
+}
+
+impl Recording {
+    pub(super) fn start(mut container: Container, threads: usize) -> Result<Self, Error> {
+        if container.threads() != threads {
+            return Err(Error::InvalidArgument {
+                argument: "a container to compare",
+                reason: format!(
+                    "has {} threads instead of {threads}; make it from the builder that is passed in, \
+                     without `threads` or `pool`",
+                    container.threads()
+                ),
+            });
+        }
+        container.world_mut().pool.dispatch = Dispatch::Pooled;
+        let (sender, samples) = channel();
+        let mut sampler = Sampler::default();
+        container.set_witness(Witness::new(move |step, systems, world| {
+            // The receiver outlives every pass.
+            let _ = sender.send(sampler.sample(step, systems, world));
+        }));
+        Ok(Self { container, samples })
+    }
+
+    pub(super) fn is_stopped(&self) -> bool {
+        self.container.is_stopped()
+    }
+
+    /// The state before any pass.
+    pub(super) fn look(&mut self) -> Trace {
+        self.end_trace(self.container.passes(), Moment::Built, None)
+    }
+
+    pub(super) fn run_pass(&mut self) -> Trace {
+        let pass = self.container.passes();
+        let error = self.container.update().err();
+        self.end_trace(pass, Moment::PassEnd, error)
+    }
+
+    fn end_trace(&mut self, pass: u64, moment: Moment, error: Option<Error>) -> Trace {
+        self.container.show_witness();
+        let mut samples: Vec<Sample> = self.samples.try_iter().collect();
+        let end = samples.last_mut().expect("the sample just asked for");
+        (end.moment, end.has_stopped) = (moment, self.is_stopped());
+        end.failures.extend(error.as_ref().map(Failure::of_pass));
+        Trace { pass, samples }
+    }
+}
+
+impl Failure {
+    fn of_pass(error: &Error) -> Self {
+        let system = match error {
+            Error::SystemFailed { system, .. } | Error::SystemPanicked { system, .. } => {
+                Some(system)
+            }
+            Error::MissingResource { system, .. } => system.as_ref(),
+            _ => None,
+        };
+        Self {
+            system: system.map(|system| SystemHandle(system.as_str().into())),
+            message: describe(error),
+        }
+    }
+
+    /// A pass returns only its first failure, but any of them may differ.
+    fn all_of(system: &Runner) -> impl Iterator<Item = Self> {
+        system.report.faults.iter().map(|fault| Self {
+            system: Some(system.handle.clone()),
+            message: match fault {
+                Fault::Failed(error) => describe(error),
+                Fault::Panicked(message) => format!("panicked: {message}"),
+            },
+        })
+    }
+}
+
+#[derive(Default)]
+struct Sampler {
+    /// `None` between passes.
+    stage: Option<usize>,
+    latest: BTreeMap<Key, Arc<Print>>,
+}
+
+impl Sampler {
+    fn sample(&mut self, step: Step, systems: &mut [SystemCell], world: &World) -> Sample {
+        let moment = self.advance(step);
+        let mut sample = Sample {
+            moment,
+            actors: Vec::new(),
+            failures: Vec::new(),
+            has_stopped: false,
+            state: Fingerprint::default(),
+        };
+        // Between two stages nothing happens but the delivery of messages.
+        let is_only_mail = matches!(moment, Moment::BeforeStage(1..));
+        if !is_only_mail {
+            sample.state.add_world(world);
+        }
+        for system in systems.iter_mut().map(SystemCell::get_mut) {
+            if matches!(step, Step::Idle | Step::Starting) {
+                sample.state.add_messages(system);
+            } else {
+                sample.failures.extend(Failure::all_of(system));
+                sample.actors.extend(
+                    system
+                        .is_due
+                        .then(|| (system.handle.clone(), system.access().clone())),
+                );
+            }
+            if !is_only_mail {
+                sample.state.add_system(system, world);
+            }
+        }
+        sample.state.share_with(&mut self.latest);
+        sample
+    }
+
+    fn advance(&mut self, step: Step) -> Moment {
+        match step {
+            Step::Idle => {
+                self.stage = None;
+                self.latest.clear();
+                Moment::PassEnd
+            }
+            Step::Starting => {
+                Moment::BeforeStage(*self.stage.insert(self.stage.map_or(0, |stage| stage + 1)))
+            }
+            Step::Ran => Moment::Stage(self.stage.unwrap_or(0)),
+            Step::Applied => Moment::Commands(self.stage.unwrap_or(0)),
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! What a comparison of two runs found.
+
+use super::record::Trace;
+use crate::entity::Entity;
+use crate::snapshot::Subject;
+use crate::system::SystemHandle;
+use std::fmt;
+
+/// The result of [`ContainerBuilder::find_divergence`](crate::ContainerBuilder::find_divergence).
+///
+/// `Display` prints it for people; that text may change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[must_use = "look at `divergence`"]
+pub struct Comparison {
+    /// The thread count of each run.
+    pub threads: [usize; 2],
+    /// How many passes each ran: fewer than asked if they diverged or stopped.
+    pub passes: u64,
+    /// The first difference, if there was one.
+    pub divergence: Option<Divergence>,
+    /// State whose values could not be compared. A difference there shows only once it spreads.
+    pub uncompared: Vec<Uncompared>,
+    /// The message of the first error with which a pass of both runs failed.
+    pub shared_error: Option<String>,
+}
+
+/// Where two runs first differ.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Divergence {
+    /// The pass, counted as [`Time`](crate::Time) does.
+    pub pass: u64,
+    /// Where in the pass.
+    pub moment: Moment,
+    /// The systems that can have caused it, in system order. Empty if it arose outside any stage.
+    pub systems: Vec<SystemHandle>,
+    /// What differs.
+    pub subject: Subject,
+    /// The lowest entity that differs, or else the first that is out of order.
+    pub entity: Option<Entity>,
+    /// How it differs, for people; the text may change.
+    pub detail: String,
+}
+
+/// A point at which two runs are compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Moment {
+    /// The containers have just been built.
+    Built,
+    /// This stage is about to start. Deferred functions and `init` come before stage 0.
+    BeforeStage(usize),
+    /// The systems of this stage have run, and their commands are not applied yet.
+    Stage(usize),
+    /// The commands and events of one system of this stage have been applied, and their handlers have run.
+    Commands(usize),
+    /// The pass has ended.
+    PassEnd,
+}
+
+/// State whose values a [`Comparison`] left out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Uncompared {
+    /// Which state.
+    pub subject: Subject,
+    /// Why, for people; the text may change.
+    pub reason: String,
+}
+
+impl Comparison {
+    /// Keeps one entry per subject, in their order.
+    pub(super) fn note_gaps(&mut self, trace: &Trace) {
+        for (subject, reason) in trace.samples.iter().flat_map(|sample| &sample.state.gaps) {
+            if let Err(position) = self
+                .uncompared
+                .binary_search_by(|gap| gap.subject.cmp(subject))
+            {
+                self.uncompared.insert(
+                    position,
+                    Uncompared {
+                        subject: subject.clone(),
+                        reason: reason.clone(),
+                    },
+                );
+            }
+        }
+    }
+
+    pub(super) fn note_shared_error(&mut self, trace: &Trace) {
+        if self.shared_error.is_none() {
+            let failure = trace.samples.last().and_then(|end| end.failures.first());
+            self.shared_error = failure.map(|failure| failure.message.clone());
+        }
+    }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [first, second] = self.threads;
+        write!(f, "the runs at {first} and {second} threads ")?;
+        match (&self.divergence, self.passes) {
+            (Some(divergence), _) => write!(f, "diverge {divergence}")?,
+            (None, 1) => f.write_str("agree for 1 pass")?,
+            (None, passes) => write!(f, "agree for {passes} passes")?,
+        }
+        if let Some(error) = &self.shared_error {
+            write!(f, "\n  both failed: {error}")?;
+        }
+        (self.uncompared.iter())
+            .try_for_each(|gap| write!(f, "\n  not compared: {}: {}", gap.subject, gap.reason))
+    }
+}
+
+impl fmt::Display for Divergence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let pass = self.pass;
+        match self.moment {
+            Moment::Built => f.write_str("as soon as they are built"),
+            Moment::BeforeStage(stage) => write!(f, "in pass {pass}, before stage {stage}"),
+            Moment::Stage(stage) => write!(f, "in pass {pass}, stage {stage}"),
+            Moment::Commands(stage) => write!(
+                f,
+                "in pass {pass}, in the commands and events of stage {stage}"
+            ),
+            Moment::PassEnd => write!(f, "at the end of pass {pass}"),
+        }?;
+        match self.systems.as_slice() {
+            [] => {}
+            [system] => write!(f, "\n  system: {system}")?,
+            several => write!(f, "\n  systems: one or more of {}", several.join(", "))?,
+        }
+        write!(f, "\n  in: {}", self.subject)?;
+        if let Some(entity) = self.entity {
+            write!(f, ", entity {entity}")?;
+        }
+        write!(f, "\n  how: {}", self.detail)
+    }
+}

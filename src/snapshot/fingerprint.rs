@@ -1,0 +1,270 @@
+//! Hashes of each part of the state, fine enough to say which entity differs between two runs.
+
+use super::hashing::ValueHasher;
+use crate::access::Conflict;
+use crate::codec::{AsSerialize, Saving};
+use crate::component::ComponentInfo;
+use crate::entity::Entity;
+use crate::storage::Table;
+use crate::system::{Kept, Runner, SystemHandle};
+use crate::unwind::catch;
+use crate::world::{QueueKind, World};
+use serde::Serialize;
+use std::any::{Any, TypeId};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+const TRANSIENT: &str = "is transient";
+
+/// Something that two runs can differ in. See
+/// [`ContainerBuilder::find_divergence`](crate::ContainerBuilder::find_divergence).
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Subject {
+    /// Whether a system or a pass failed, and with what message.
+    Error,
+    /// Which systems ran, and whether the container stopped.
+    Schedule,
+    /// The clock's reading.
+    Time,
+    /// Which entities are alive, their handles and order, and the ids that come next.
+    Entities,
+    /// The component of this name.
+    Component(String),
+    /// The resource of this type, or the shared resource of this name.
+    Resource(String),
+    /// The queue of this event type.
+    Events(String),
+    /// The messages that wait for this system.
+    Messages(SystemHandle),
+    /// This system's `Local`s, saved state and timers.
+    SystemState(SystemHandle),
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Error => f.write_str("the errors"),
+            Self::Schedule => f.write_str("the systems that ran"),
+            Self::Time => f.write_str("the time"),
+            Self::Entities => f.write_str("the entities"),
+            Self::Component(name) => write!(f, "component `{name}`"),
+            Self::Resource(name) => write!(f, "resource `{name}`"),
+            Self::Events(name) => write!(f, "the `{name}` events"),
+            Self::Messages(system) => write!(f, "the messages for `{system}`"),
+            Self::SystemState(system) => write!(f, "the state of `{system}`"),
+        }
+    }
+}
+
+/// Two types can have one name.
+pub(crate) type Key = (Subject, Option<TypeId>);
+
+/// The hash of one value, and whose it is.
+pub(crate) type Row = (Option<Entity>, u64);
+
+/// The hashes of one subject.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Print {
+    /// What a system declares in order to reach it.
+    pub(crate) declared_as: Option<Conflict>,
+    /// In storage order.
+    pub(crate) rows: Vec<Row>,
+}
+
+/// The hashes of some of a container's state.
+#[derive(Default)]
+pub(crate) struct Fingerprint {
+    pub(crate) prints: BTreeMap<Key, Arc<Print>>,
+    /// What has values that were left out, and why.
+    pub(crate) gaps: BTreeSet<(Subject, String)>,
+}
+
+impl Fingerprint {
+    pub(crate) fn add_world(&mut self, world: &World) {
+        self.add_value(Subject::Time, &world.time);
+        self.add_entities(world);
+        for info in world.components.infos() {
+            self.add_component(world, info);
+        }
+        for (name, value) in world.resource_values() {
+            let declared_as = world
+                .resources
+                .id_of(value.type_id())
+                .map(|id| Conflict::Resource(id.0));
+            match world
+                .queues
+                .iter()
+                .find(|kind| std::ptr::addr_eq((kind.get)(world), value))
+            {
+                Some(kind) => self.add_queue(world, kind, declared_as),
+                None => self.add_resource(world, name, name, value, declared_as),
+            }
+        }
+        for (name, shared) in &world.shared {
+            self.add_resource(world, name, &(shared.type_name)(), &*shared.value, None);
+        }
+    }
+
+    pub(crate) fn add_messages(&mut self, system: &mut Runner) {
+        let subject = Subject::Messages(system.handle.clone());
+        if let Some((_, messages)) = system.inbox() {
+            self.add_value(subject, messages);
+        }
+    }
+
+    pub(crate) fn add_system(&mut self, system: &mut Runner, world: &World) {
+        let subject = Subject::SystemState(system.handle.clone());
+        let mut hashes = vec![self.hash(&subject, &system.progress())];
+        for kept in system.kept() {
+            hashes.push(match kept {
+                Kept::Value(place, Some(codec)) => {
+                    self.hash(&subject, &(codec.view)((*place).value()).as_slice())
+                }
+                Kept::Value(place, None) => {
+                    self.hash_registered(world, &subject, &(*place).type_name(), (*place).value())
+                }
+                Kept::Reader(_, next) => next.load(Relaxed),
+                Kept::Transitions(log) => self.hash(&subject, &*log.borrow()),
+            });
+        }
+        self.add_value(subject, &hashes);
+    }
+
+    /// Keeps one copy of whatever has not changed since `earlier`.
+    pub(crate) fn share_with(&mut self, earlier: &mut BTreeMap<Key, Arc<Print>>) {
+        for (key, print) in &mut self.prints {
+            match earlier.get(key) {
+                Some(same) if same == print => *print = same.clone(),
+                _ => drop(earlier.insert(key.clone(), print.clone())),
+            }
+        }
+    }
+
+    fn add_entities(&mut self, world: &World) {
+        let subject = Subject::Entities;
+        let handles: BTreeMap<Entity, u64> = (world.handles.iter())
+            .map(|(handle, entity)| (entity, self.hash(&subject, &handle)))
+            .collect();
+        let mut rows: Vec<Row> = (world.tables.iter().flat_map(Table::entities))
+            .map(|entity| (Some(*entity), handles.get(entity).copied().unwrap_or(0)))
+            .collect();
+        let free: Vec<(u32, u32)> = (world.slots.free_list().iter())
+            .map(|&index| (index, world.slots.generation(index as usize)))
+            .collect();
+        rows.push((None, self.hash(&subject, &free)));
+        self.add((subject, None), None, rows);
+    }
+
+    /// Who has the component counts even if its values cannot be read.
+    fn add_component(&mut self, world: &World, info: &ComponentInfo) {
+        let subject = Subject::Component(info.name.to_string());
+        let view: Result<AsSerialize, &str> = match world.saved_types.of_component(info) {
+            Saving::Saved(codec) => Ok(codec.view),
+            Saving::Transient(_) => Err(TRANSIENT),
+            Saving::Unknown => info.serializer.ok_or("is not known to be `Serialize`; derive that, or call `register_saved` if it is generic"),
+        };
+        let tables = world.tables.iter().filter(|table| table.has(info.id));
+        let mut rows = Vec::new();
+        for table in tables.chain(world.sparse.get(info.id).map(|set| set.values())) {
+            let value = world.column_values(table, info.id);
+            let ticks = table.column(info.id).and_then(|column| column.ticks());
+            for (row, &entity) in table.entities().iter().enumerate() {
+                let value = view.ok().and_then(|view| view(value(row)));
+                let ticks = ticks.map(|ticks| (ticks.added(row), ticks.changed(row)));
+                rows.push((
+                    Some(entity),
+                    self.hash(&subject, &(value.as_slice(), ticks)),
+                ));
+            }
+        }
+        if let Err(reason) = view
+            && !rows.is_empty()
+            && info.layout.size() > 0
+        {
+            self.gaps
+                .insert((subject.clone(), format!("`{}` {reason}", info.name)));
+        }
+        self.add(
+            (subject, Some(info.type_id)),
+            Some(Conflict::Component(info.id.index())),
+            rows,
+        );
+    }
+
+    fn add_resource(
+        &mut self,
+        world: &World,
+        name: &str,
+        type_name: &str,
+        value: &dyn Any,
+        declared_as: Option<Conflict>,
+    ) {
+        let subject = Subject::Resource(name.to_owned());
+        let hash = self.hash_registered(world, &subject, type_name, value);
+        self.add(
+            (subject, Some(value.type_id())),
+            declared_as,
+            vec![(None, hash)],
+        );
+    }
+
+    fn add_queue(&mut self, world: &World, kind: &QueueKind, declared_as: Option<Conflict>) {
+        let (queue, name) = ((kind.get)(world), (kind.event_name)());
+        let subject = Subject::Events(name.clone());
+        let events: Vec<u64> = (0..queue.len())
+            .map(|index| self.hash_registered(world, &subject, &name, queue.event(index)))
+            .collect();
+        let hash = self.hash(&subject, &(queue.end(), events));
+        self.add((subject, Some(kind.event)), declared_as, vec![(None, hash)]);
+    }
+
+    fn add_value(&mut self, subject: Subject, value: &impl Serialize) {
+        let hash = self.hash(&subject, value);
+        self.add((subject, None), None, vec![(None, hash)]);
+    }
+
+    fn add(&mut self, key: Key, declared_as: Option<Conflict>, rows: Vec<Row>) {
+        self.prints
+            .insert(key, Arc::new(Print { declared_as, rows }));
+    }
+
+    /// Zero if the type is not registered as saved.
+    fn hash_registered(
+        &mut self,
+        world: &World,
+        subject: &Subject,
+        type_name: &str,
+        value: &dyn Any,
+    ) -> u64 {
+        let reason = match world.saved_types.get(value.type_id()) {
+            Some(Some(saved)) => return self.hash(subject, &(saved.codec.view)(value).as_slice()),
+            _ if size_of_val(value) == 0 => return 0,
+            Some(None) => TRANSIENT,
+            None => "is not registered; call `register_saved` for it",
+        };
+        self.gaps
+            .insert((subject.clone(), format!("`{type_name}` {reason}")));
+        0
+    }
+
+    /// Zero if its `Serialize` fails or panics.
+    fn hash(&mut self, subject: &Subject, value: &impl Serialize) -> u64 {
+        let mut hasher = ValueHasher::default();
+        let failure = match catch(|| value.serialize(&mut hasher)) {
+            Ok(Ok(())) => return hasher.finish() as u64,
+            Ok(Err(refusal)) => refusal.to_string(),
+            Err(panic) => panic.into_message(),
+        };
+        // One reason is enough, and a message that varies by value must not pile up.
+        if self.gaps.iter().all(|(other, _)| other != subject) {
+            self.gaps.insert((
+                subject.clone(),
+                format!("a value could not be serialized: {failure}"),
+            ));
+        }
+        0
+    }
+}
