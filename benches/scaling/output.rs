@@ -55,7 +55,7 @@ pub fn draw_chart(path: &Path, series: &[Vec<Row>]) -> Result<(), Box<dyn Error>
             .build_cartesian_2d(1..most, 0.0..highest * 1.1)?;
         chart
             .configure_mesh()
-            .max_light_lines(0)
+            .light_line_style(TRANSPARENT)
             .y_labels(6)
             .x_desc("threads")
             .y_desc("speed-up")
