@@ -2,6 +2,7 @@
 
 use crate::codec::Batch;
 use crate::type_name::short_name;
+use crate::unwind::FirstPanic;
 use crate::world::{AnyQueue, QueueKind, ResourceId, World};
 use std::any::{Any, TypeId};
 use std::collections::VecDeque;
@@ -71,7 +72,12 @@ impl<E: Send + Sync + 'static> EventQueue<E> {
         });
         let read = (slowest - self.first) as usize;
         self.first = slowest;
-        self.events.drain(..read);
+        // One at a time, since a second panic in a destructor would abort the process.
+        let (drained, mut panics) = (self.events.drain(..read), FirstPanic::default());
+        if std::mem::needs_drop::<E>() {
+            drained.for_each(|event| panics.catch(|| drop(event)));
+        }
+        panics.resume();
     }
 }
 
@@ -109,8 +115,14 @@ impl World {
     pub fn send_event<E: Send + Sync + 'static>(&mut self, event: E) {
         let may_gain_readers = self.is_before_first_pass;
         let queue = EventQueue::of(self);
-        if may_gain_readers || queue.readers.iter().any(|reader| reader.strong_count() > 0) {
-            queue.events.push_back(event);
+        queue.events.push_back(event);
+        if !may_gain_readers
+            && queue
+                .readers
+                .iter()
+                .all(|reader| reader.strong_count() == 0)
+        {
+            queue.trim();
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::subscribers::{Channel, Delivery, Filter, Subscribers};
 use crate::error::Error;
+use crate::unwind::FirstPanic;
 use crate::world::World;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use std::any::Any;
@@ -102,7 +103,9 @@ pub(super) fn compile_pattern(pattern: &str) -> Result<GlobSet, Error> {
             pattern.len()
         )));
     }
-    let glob = GlobBuilder::new(pattern)
+    // A set's shortcuts for literal endings miss a last segment of `..`. An empty choice avoids them.
+    let ending = if pattern.ends_with('.') { "{}" } else { "" };
+    let glob = GlobBuilder::new(&format!("{pattern}{ending}"))
         .literal_separator(true)
         .backslash_escape(true)
         .empty_alternates(true)
@@ -145,12 +148,16 @@ impl World {
         }
     }
 
+    /// A panic in a payload's destructor waits until the topics behind it are delivered.
     pub(crate) fn release_topics(&mut self) {
+        let mut panics = FirstPanic::default();
         while !self.is_holding_topics()
             && let Some(mut held) = self.listeners.topics.held.pop_front()
         {
             self.deliver_topic(&held.name, &mut *held.payload);
+            panics.catch(|| drop(held));
         }
+        panics.resume();
     }
 
     fn is_holding_topics(&self) -> bool {
