@@ -116,3 +116,7 @@ struct GuidePage;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/diagnosing.md")]
 struct DiagnosingPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/events.md")]
+struct EventsPage;
