@@ -182,3 +182,73 @@ unsafe impl<T: Tracked> QueryData for Mut<'_, T> {
         unsafe { <&mut T>::slices(values, first, entities) }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::component::Component;
+    use crate::query::selection::Selection;
+    use crate::query::{Or, QueryFilter};
+    use std::cell::Cell;
+
+    struct Level;
+
+    impl Component for Level {
+        const TRACKED: bool = true;
+    }
+
+    impl Tracked for Level {}
+
+    thread_local!(static ROWS_TESTED: Cell<usize> = const { Cell::new(0) });
+
+    /// Accepts every row, and counts those that it is asked about.
+    struct Tally;
+
+    // SAFETY: it touches no component and matches everything.
+    unsafe impl Term for Tally {
+        type Ids = ();
+        type Cursor<'w> = ();
+        const DENSE: bool = false;
+
+        fn declare(_: &mut World, _: &mut crate::access::QueryAccess) {}
+
+        fn ids(_: &crate::component::Components) {}
+
+        fn open<'w>((): (), _: &'w World, _: &'w Table, _: Ticks) -> Option<()> {
+            Some(())
+        }
+
+        fn accepts((): &(), _: Row) -> bool {
+            ROWS_TESTED.set(ROWS_TESTED.get() + 1);
+            true
+        }
+    }
+
+    /// How many rows pass `F`, and how many were tested to find them.
+    fn found_and_tested<F: QueryFilter>(world: &World) -> (usize, usize) {
+        let found = Selection::<Entity, (Tally, F)>::uncached(world).count();
+        (found, ROWS_TESTED.take())
+    }
+
+    #[test]
+    fn untouched_blocks_are_skipped_without_testing_their_rows() {
+        let mut world = World::new();
+        let entities = world.spawn_batch((0..10_000).map(|_| Level)).to_vec();
+        assert_eq!(found_and_tested::<Changed<Level>>(&world), (10_000, 10_000));
+
+        // A table's first row is always tested, and its rejection starts the skipping.
+        world.ticks = Ticks { since: 1, now: 2 };
+        assert_eq!(found_and_tested::<Changed<Level>>(&world), (0, 1));
+
+        for row in [1_000, 7_000, 7_001] {
+            world.get_mut::<Level>(entities[row]);
+        }
+        let two_blocks = 1 + 2 * 256;
+        assert_eq!(found_and_tested::<Changed<Level>>(&world), (3, two_blocks));
+        assert_eq!(found_and_tested::<Added<Level>>(&world), (0, two_blocks));
+        assert_eq!(
+            found_and_tested::<Or<(Added<Level>, Changed<Level>)>>(&world),
+            (3, two_blocks)
+        );
+    }
+}
