@@ -118,7 +118,8 @@ pub fn all() -> Vec<Workload> {
             AnyPeer,
             Ratio(1.0),
         ),
-        memory("memory_batch", Spawning::Batch),
+        // One by one, legion needs over 4 GB.
+        memory("memory_batch", Spawning::Batch).engine("legion", legion::memory),
         memory("memory_one_by_one", Spawning::OneByOne),
     ]
 }
@@ -180,7 +181,6 @@ fn memory(name: &str, spawning: Spawning) -> Workload {
         .engine("weft", move || entities::memory(spawning))
         .engine("bevy", move || bevy::memory(spawning))
         .engine("hecs", move || hecs::memory(spawning))
-        .engine("legion", move || legion::memory(spawning))
         .engine("shipyard", move || shipyard::memory(spawning))
         .line("*", "weft", AnyPeer, AtMost(24.0))
 }

@@ -102,8 +102,12 @@ pub fn measure(engines: &[Engine]) -> Result<Vec<Reading>> {
     for runner in &mut runners {
         let first = runner.run(1);
         states.push(runner.state());
-        if first < ALLOWANCE {
+        // A step this slow gains nothing from warming up, and another would hold up the whole run.
+        if first < 2 * ALLOWANCE {
             runner.calibrate();
+        } else {
+            runner.samples.push(micros(first));
+            runner.spent = first;
         }
     }
     for _ in 0..ROUNDS {

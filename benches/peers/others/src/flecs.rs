@@ -67,7 +67,7 @@ pub fn mixed(entities: usize, threads: usize) -> Box<dyn Contestant> {
     }
     let world = new_world(threads);
     spawn_table!(world, entities; C0, C1, C2, C3, C4, C5, C6, C7, C8, C9, C10, C11, C12, C13, C14, C15);
-    workloads::mixed_systems!(MIXED_SYSTEMS, add_mix(&world));
+    _ = workloads::mixed_systems!(MIXED_SYSTEMS, add_mix(&world));
     stepped(world, pass, checksum)
 }
 

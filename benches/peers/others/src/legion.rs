@@ -2,7 +2,7 @@
 
 use legion::systems::{Executor, ParallelRunnable};
 use legion::{Entity, IntoQuery, Resources, SystemBuilder, World};
-use workloads::entities::{self, Spawning, WEIGHED};
+use workloads::entities::{self, WEIGHED};
 use workloads::schedules::{
     EMPTY_SYSTEMS, MIXED_SYSTEMS, PLANNED_ENTITIES, PLANNED_SYSTEMS, PassCounter, REPLACED,
     Recording,
@@ -120,11 +120,8 @@ pub fn suite_schedule() -> Box<dyn Contestant> {
     passes(world, systems, checksum)
 }
 
-pub fn memory(spawning: Spawning) -> Box<dyn Contestant> {
-    let (mut world, rows) = (World::default(), rows!(0..WEIGHED; Position, Velocity));
-    match spawning {
-        Spawning::Batch => _ = world.extend(rows),
-        Spawning::OneByOne => rows.for_each(|row| _ = world.push(row)),
-    }
+pub fn memory() -> Box<dyn Contestant> {
+    let mut world = World::default();
+    world.extend(rows!(0..WEIGHED; Position, Velocity));
     entities::filled(world, checksum)
 }
