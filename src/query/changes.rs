@@ -12,7 +12,7 @@ use std::ops::{Deref, DerefMut};
 
 /// Keeps entities that have gained their `T` since the system last ran. See [`Changed`].
 #[derive(Debug)]
-pub struct Added<T>(PhantomData<T>);
+pub struct Added<T: Tracked>(PhantomData<T>);
 
 /// Keeps entities whose `T` was added, replaced or written since the system last ran, however long ago
 /// that was. It counts as reading `T`, which must be [`Tracked`].
@@ -34,7 +34,7 @@ pub struct Added<T>(PhantomData<T>);
 /// fn redraw(changed: Query<&Health, Changed<Health>>) {}
 /// ```
 #[derive(Debug)]
-pub struct Changed<T>(PhantomData<T>);
+pub struct Changed<T: Tracked>(PhantomData<T>);
 
 #[derive(Clone, Copy)]
 pub struct History<'w> {

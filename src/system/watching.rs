@@ -63,9 +63,9 @@ unsafe impl SystemParam for Transitions<'_> {
 /// A system parameter that iterates over the entities that have lost their `T`, by removal or despawn,
 /// since the system was added. Each comes once, however seldom the system runs.
 #[derive(Debug)]
-pub struct Removed<'w, T>(Transitions<'w>, PhantomData<T>);
+pub struct Removed<'w, T: Tracked>(Transitions<'w>, PhantomData<T>);
 
-impl<T> Iterator for Removed<'_, T> {
+impl<T: Tracked> Iterator for Removed<'_, T> {
     type Item = Entity;
 
     fn next(&mut self) -> Option<Entity> {
@@ -77,7 +77,7 @@ impl<T> Iterator for Removed<'_, T> {
     }
 }
 
-impl<T> ExactSizeIterator for Removed<'_, T> {}
+impl<T: Tracked> ExactSizeIterator for Removed<'_, T> {}
 
 // SAFETY: it touches nothing in the world.
 unsafe impl<T: Tracked> SystemParam for Removed<'_, T> {
