@@ -1,7 +1,7 @@
 //! The container's side of saving and loading.
 
 use super::Container;
-use crate::clock::{Clock, Stopwatch, Time};
+use crate::clock::{Clock, DEFAULT_STEP, Stopwatch, Time};
 use crate::error::Error;
 use crate::storage::{Tick, Ticks};
 use crate::system::{Runner, SystemHandle};
@@ -16,11 +16,19 @@ pub(crate) struct Timeline {
     passes: u64,
     seed: u64,
     time: Time,
-    /// If it was given a fixed-step clock. Other clocks belong to the machine.
-    fixed_step: Option<Duration>,
+    clock: SavedClock,
     tick: Tick,
     pass_start_tick: Tick,
     is_before_first_pass: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+enum SavedClock {
+    /// None was chosen.
+    Default,
+    Fixed(Duration),
+    /// A real or manual clock, which belongs to the program and not to the simulation.
+    Outside,
 }
 
 impl Timeline {
@@ -50,8 +58,13 @@ impl Container {
                 advice: "save after the next pass, or send a message or an event instead".into(),
             });
         }
-        self.collect_mail(true);
+        self.collect_all_mail();
         Ok(())
+    }
+
+    /// A message is part of the state from when it is accepted: saving holds it, and loading replaces it.
+    pub(crate) fn collect_all_mail(&mut self) {
+        self.collect_mail(true);
     }
 
     pub(crate) fn check_can_load(&self) -> Result<(), Error> {
@@ -77,15 +90,16 @@ impl Container {
     }
 
     pub(crate) fn timeline(&self) -> Timeline {
-        let fixed_step = match self.stopwatch.clock {
-            Clock::Fixed(step) if self.has_chosen_clock => Some(step),
-            _ => None,
+        let clock = match self.stopwatch.clock {
+            _ if !self.has_chosen_clock => SavedClock::Default,
+            Clock::Fixed(step) => SavedClock::Fixed(step),
+            _ => SavedClock::Outside,
         };
         Timeline {
             passes: self.passes(),
             seed: self.world.seed,
             time: self.world.time,
-            fixed_step,
+            clock,
             tick: self.world.ticks.now,
             pass_start_tick: self.world.ticks.since,
             is_before_first_pass: self.world.is_before_first_pass,
@@ -98,7 +112,7 @@ impl Container {
             passes,
             seed,
             time,
-            fixed_step,
+            clock,
             tick,
             pass_start_tick,
             is_before_first_pass,
@@ -113,12 +127,20 @@ impl Container {
             since: pass_start_tick,
             now: tick,
         };
-        self.has_chosen_clock |= fixed_step.is_some();
-        self.stopwatch =
-            Stopwatch::start(fixed_step.map_or_else(|| self.stopwatch.clock.clone(), Clock::Fixed));
+        self.restore_clock(clock);
         self.hub.forget_deferred_by_systems();
         // The executor has checked the old tables, not these.
         self.registry.forget_plan();
         self.collect_mail(false);
+    }
+
+    fn restore_clock(&mut self, saved: SavedClock) {
+        let (clock, is_chosen) = match saved {
+            SavedClock::Default if self.hub.is_threaded.load(Relaxed) => (Clock::Real, false),
+            SavedClock::Default => (Clock::Fixed(DEFAULT_STEP), false),
+            SavedClock::Fixed(step) => (Clock::Fixed(step), true),
+            SavedClock::Outside => (self.stopwatch.clock.clone(), self.has_chosen_clock),
+        };
+        (self.stopwatch, self.has_chosen_clock) = (Stopwatch::start(clock), is_chosen);
     }
 }

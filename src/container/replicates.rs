@@ -9,7 +9,8 @@ impl ContainerBuilder {
     /// order. A run that fails or panics gives an error in its place, and the others go on.
     ///
     /// Each call gets a builder with these settings, on the one pool that they describe. As many runs are
-    /// in progress as it has threads; threads with no run left help the others.
+    /// in progress as it has threads; threads with no run left help the others. It returns only when
+    /// every thread of the pool has had a turn, so none may be blocked on its result.
     ///
     /// ```
     /// # use weft_ecs::prelude::*;

@@ -44,7 +44,8 @@ pub struct ClaimBuffers<K> {
 /// or not, and exactly one claim on each target wins.
 ///
 /// The lowest key wins, and then the lowest claimant id. A NaN key loses to any other. Low ids always
-/// win ties, so for a fair draw use a [`Random`](crate::Random) number as the key.
+/// win ties, so for a fair draw use a [`Random`](crate::Random) number as the key. One claimant can
+/// win several targets.
 ///
 /// ```
 /// # use weft_ecs::prelude::*;

@@ -1,8 +1,9 @@
 //! Replacing a file atomically, and naming it in errors.
 
+use super::frames::FrameReader;
 use crate::error::Error;
 use std::fs::{self, File};
-use std::io::{self, BufReader, BufWriter, Read, Write};
+use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 /// Writes beside `path` and renames, so that `path` is at every moment either the old file or the new.
@@ -17,9 +18,19 @@ pub(super) fn read(
     path: &Path,
     read: impl FnOnce(&mut dyn Read) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    let file = File::open(path).map_err(io_error);
-    file.and_then(|file| read(&mut BufReader::new(file)))
+    open_verified(path)
+        .and_then(|mut file| read(&mut file))
         .map_err(|error| naming("load", path, error))
+}
+
+/// Finds damage before a world's worth of memory is spent. A pipe can be read only once.
+fn open_verified(path: &Path) -> Result<BufReader<File>, Error> {
+    let mut file = BufReader::new(File::open(path).map_err(io_error)?);
+    if file.get_ref().metadata().map_err(io_error)?.is_file() {
+        FrameReader::start(&mut file)?.verify()?;
+        file.rewind().map_err(io_error)?;
+    }
+    Ok(file)
 }
 
 pub(super) fn io_error(source: io::Error) -> Error {

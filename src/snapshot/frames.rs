@@ -1,5 +1,6 @@
-//! The outer layer of a checkpoint: a header, and then a stream of bytes in checksummed frames.
+//! The outer layer of a checkpoint: a header, and then records in checksummed frames.
 //!
+//! A frame shorter than the longest ends its record, and an empty record ends the checkpoint.
 //! A frame is checked before any of it is decoded, so damaged bytes never reach a `Deserialize`.
 
 use super::file::io_error;
@@ -40,16 +41,17 @@ impl<'a> FrameWriter<'a> {
         })
     }
 
-    /// An empty frame marks the end.
     pub(super) fn finish(mut self) -> Result<(), Error> {
-        let rest = if self.frame.is_empty() {
-            Ok(())
-        } else {
-            self.write_frame()
-        };
-        rest.and_then(|()| self.write_frame())
+        self.end_record()
             .and_then(|()| self.output.flush())
             .map_err(io_error)
+    }
+
+    fn end_record(&mut self) -> io::Result<()> {
+        if self.frame.len() == LONGEST_FRAME {
+            self.write_frame()?;
+        }
+        self.write_frame()
     }
 
     fn write_frame(&mut self) -> io::Result<()> {
@@ -80,13 +82,14 @@ impl Write for FrameWriter<'_> {
 
 impl Sink for FrameWriter<'_> {
     fn record(&mut self, item: &str, value: &dyn erased_serde::Serialize) -> Result<(), Error> {
-        ciborium::into_writer(value, self).map_err(|error| match error {
+        ciborium::into_writer(value, &mut *self).map_err(|error| match error {
             ciborium::ser::Error::Io(error) => io_error(error),
             ciborium::ser::Error::Value(reason) => Error::Serialization {
                 item: item.to_owned(),
                 reason,
             },
-        })
+        })?;
+        self.end_record().map_err(io_error)
     }
 }
 
@@ -96,16 +99,23 @@ pub(super) fn corrupt(reason: impl Into<String>) -> Error {
     }
 }
 
+/// As a [`Read`], it gives the current record.
 pub(super) struct FrameReader<'a> {
     input: Input<'a>,
     frame: Vec<u8>,
     used: usize,
     checksum: u64,
-    has_ended: bool,
-    /// How much of the stream has been read.
-    pub(super) consumed: u64,
+    /// Of the current record's frames so far.
+    record_len: u64,
     /// The real cause, when `Read` has had to report it as an `io::Error`.
-    pub(super) failure: Option<Error>,
+    failure: Option<Error>,
+}
+
+/// What was made of one record.
+pub(super) struct Decoded<T> {
+    pub(super) value: T,
+    pub(super) record_len: u64,
+    pub(super) has_unread_bytes: bool,
 }
 
 struct Input<'a> {
@@ -159,8 +169,7 @@ impl<'a> FrameReader<'a> {
             frame: Vec::new(),
             used: 0,
             checksum,
-            has_ended: false,
-            consumed: 0,
+            record_len: 0,
             failure: None,
         })
     }
@@ -174,8 +183,6 @@ impl<'a> FrameReader<'a> {
             )));
         }
         self.frame.resize(len, 0);
-        // Nothing may be read from it unless it passes.
-        self.used = len;
         self.input.fill(&mut self.frame)?;
         self.checksum = xxh3_64_with_seed(&self.frame, self.checksum);
         if u64::from_le_bytes(self.input.take()?) != self.checksum {
@@ -183,41 +190,71 @@ impl<'a> FrameReader<'a> {
                 "the checksum of the frame at byte {start} is wrong"
             )));
         }
-        (self.used, self.has_ended) = (0, len == 0);
+        self.used = 0;
+        self.record_len += len as u64;
         Ok(())
     }
 
-    /// Checks that the stream, and then the input, ends here.
+    /// Gives `decode` the next record, and moves to its end. After an error nothing more may be read.
+    fn next_record<T>(
+        &mut self,
+        decode: impl FnOnce(&mut dyn Read) -> T,
+    ) -> Result<Decoded<T>, Error> {
+        self.record_len = 0;
+        self.next_frame()?;
+        let value = decode(self);
+        let unread = io::copy(self, &mut io::sink());
+        self.failure.take().map_or(Ok(()), Err)?;
+        Ok(Decoded {
+            value,
+            record_len: self.record_len,
+            has_unread_bytes: unread.map_err(io_error)? > 0,
+        })
+    }
+
+    /// Decodes a record that must be there.
+    pub(super) fn decode<T>(
+        &mut self,
+        decode: impl FnOnce(&mut dyn Read) -> T,
+    ) -> Result<Decoded<T>, Error> {
+        Some(self.next_record(decode)?)
+            .filter(|decoded| decoded.record_len > 0)
+            .ok_or_else(|| corrupt("its last records are missing"))
+    }
+
+    /// Checks that the records, and then the input, end here.
     pub(super) fn finish(mut self) -> Result<(), Error> {
-        if self.used == self.frame.len() && !self.has_ended {
-            self.next_frame()?;
+        if self.next_record(|_| ())?.record_len > 0 {
+            return Err(corrupt("it has more records than it announces"));
         }
-        let trailing =
-            io::copy(&mut self.input.reader.take(1), &mut io::sink()).map_err(io_error)?;
-        if !self.has_ended || trailing > 0 {
-            return Err(corrupt("there are bytes after its end"));
+        self.check_input_ends()
+    }
+
+    /// Checks every frame and decodes nothing, in constant memory.
+    pub(super) fn verify(mut self) -> Result<(), Error> {
+        while self.next_record(|_| ())?.record_len > 0 {}
+        self.check_input_ends()
+    }
+
+    fn check_input_ends(self) -> Result<(), Error> {
+        match io::copy(&mut self.input.reader.take(1), &mut io::sink()).map_err(io_error)? {
+            0 => Ok(()),
+            _ => Err(corrupt("there are bytes after its end")),
         }
-        Ok(())
     }
 }
 
 impl Read for FrameReader<'_> {
     #[inline]
     fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
-        if self.used == self.frame.len() && !bytes.is_empty() {
-            let next = if self.has_ended {
-                Err(corrupt("it ends in the middle of a record"))
-            } else {
-                self.next_frame()
-            };
-            if let Err(failure) = next {
-                self.failure.get_or_insert(failure);
-                return Err(ErrorKind::InvalidData.into());
-            }
+        if self.used == LONGEST_FRAME && self.failure.is_none() {
+            self.failure = self.next_frame().err();
+        }
+        if self.failure.is_some() {
+            return Err(ErrorKind::InvalidData.into());
         }
         let count = (&self.frame[self.used..]).read(bytes)?;
         self.used += count;
-        self.consumed += count as u64;
         Ok(count)
     }
 }

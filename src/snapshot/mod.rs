@@ -1,5 +1,6 @@
 //! Checkpoints and digests. `docs/checkpoints.md` describes the format.
 
+mod decode;
 mod digest;
 mod file;
 mod fingerprint;
@@ -9,6 +10,7 @@ mod read;
 mod read_entities;
 mod read_values;
 mod records;
+mod types;
 mod write;
 mod write_entities;
 mod write_values;
@@ -84,12 +86,13 @@ impl Container {
     ///
     /// The container must have the same systems in the same order, and know every saved type: a component
     /// type that no system mentions needs [`World::register`](crate::World::register). Systems that have
-    /// not started do so, and then the checkpoint overwrites what their `init` did to the state. No
-    /// handler hears of the change.
+    /// not started do so, and then the checkpoint overwrites what their `init` did to the state. Waiting
+    /// messages are replaced too. No handler hears of the change.
     ///
     /// # Errors
     /// [`Error::CorruptCheckpoint`], [`Error::NewerCheckpoint`], [`Error::CheckpointMismatch`] or
-    /// [`Error::Io`]. The container is then as it was.
+    /// [`Error::Io`]. The container is then as it was. A failed `init` gives its own error, and nothing is
+    /// loaded.
     pub fn load(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
         file::read(path.as_ref(), |file| self.load_from(file))
     }

@@ -1,15 +1,17 @@
 //! Loading: read and check everything beside the present state, and only then swap it in.
 
+use super::decode::mismatch;
 use super::frames::{FrameReader, corrupt};
 use super::read_entities::read_entities;
 use super::read_values::{Garbage, Values, known_type};
-use super::records::{KeptHead, mismatch};
+use super::records::KeptHead;
 use crate::codec::AnyValue;
 use crate::container::{Container, Timeline};
 use crate::error::Error;
 use crate::system::{Kept, Progress, Runner, SystemHandle};
 use crate::unwind::FirstPanic;
 use crate::world::{Transition, World};
+use std::any::TypeId;
 use std::io::Read;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -32,9 +34,13 @@ pub(super) fn load(container: &mut Container, input: &mut dyn Read) -> Result<()
     frames.finish()?;
 
     container.start_everything()?;
-    // An `init` could have changed either, and the new tables are for this world's component ids.
+    // An `init` could have changed any of these, and the new tables are for this world's component ids.
     container.check_can_load()?;
     check_systems(&handles, &container.handles_in_order())?;
+    for (handle, state) in handles.iter().zip(&systems) {
+        state.check_fits(container.system_and_world(handle)?.0)?;
+    }
+    container.collect_all_mail();
     let mut garbage: Garbage = vec![Box::new(
         container.world_mut().replace_population(population),
     )];
@@ -91,6 +97,32 @@ enum KeptState {
 struct SystemState {
     progress: Progress,
     kept: Vec<KeptState>,
+    /// Of the system that it was read for.
+    shape: Shape,
+}
+
+/// Whether a system has an inbox, and the kind and type of each thing that it keeps.
+#[derive(PartialEq)]
+struct Shape(bool, Vec<(&'static str, Option<TypeId>)>);
+
+impl Shape {
+    fn of(runner: &mut Runner) -> Self {
+        let part = |kept: Kept<'_>| match kept {
+            Kept::Value(place, _) => ("value", Some((*place).value().type_id())),
+            Kept::Reader(event, _) => ("reader", Some(event)),
+            Kept::Transitions(_) => ("transitions", None),
+        };
+        Self(
+            runner.needs.has_inbox,
+            runner.kept().into_iter().map(part).collect(),
+        )
+    }
+}
+
+fn other_parameters(system: &SystemHandle) -> Error {
+    mismatch(format!(
+        "the state of system `{system}` is for other parameters than the system has now"
+    ))
 }
 
 impl SystemState {
@@ -100,13 +132,15 @@ impl SystemState {
         values: &Values,
         frames: &mut FrameReader<'_>,
     ) -> Result<Self, Error> {
-        let item = format!("the state of system `{}`", runner.handle);
-        let differs = || {
-            mismatch(format!(
-                "{item} is for other parameters than the system has now"
-            ))
-        };
+        let (handle, shape) = (runner.handle.clone(), Shape::of(runner));
+        let item = format!("the state of system `{handle}`");
+        let differs = || other_parameters(&handle);
         let (progress, heads): (Progress, Vec<KeptHead>) = (frames.record()?, frames.record()?);
+        if !progress.is_plausible() {
+            return Err(corrupt(format!(
+                "{item} has a counter that is out of range"
+            )));
+        }
         let fits_inbox = runner.needs.has_inbox || !progress.has_messages();
         let present = runner.kept();
         if heads.len() != present.len() || !fits_inbox {
@@ -118,7 +152,15 @@ impl SystemState {
                 (KeptHead::State, Kept::Value(_, Some(codec))) => {
                     KeptState::Value(frames.one(&item, codec)?)
                 }
-                (KeptHead::TransientLocal, Kept::Value(_, None)) => KeptState::Unchanged,
+                (KeptHead::TransientLocal, Kept::Value(place, None))
+                    if world
+                        .saved_types
+                        .get((*place).value().type_id())
+                        .flatten()
+                        .is_none() =>
+                {
+                    KeptState::Unchanged
+                }
                 (KeptHead::Local(name), Kept::Value(place, None)) => {
                     let saved = Some(known_type(world, &name)?)
                         .filter(|saved| saved.type_id == (*place).value().type_id());
@@ -135,7 +177,19 @@ impl SystemState {
                 _ => return Err(differs()),
             });
         }
-        Ok(Self { progress, kept })
+        Ok(Self {
+            progress,
+            kept,
+            shape,
+        })
+    }
+
+    fn check_fits(&self, runner: &mut Runner) -> Result<(), Error> {
+        if Shape::of(runner) == self.shape {
+            Ok(())
+        } else {
+            Err(other_parameters(&runner.handle))
+        }
     }
 
     /// After the queues.

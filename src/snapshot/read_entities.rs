@@ -1,7 +1,8 @@
 //! Reading slots, tables, sparse sets and handles.
 
+use super::decode::mismatch;
 use super::frames::{FrameReader, corrupt};
-use super::records::{ColumnHead, EntityCounts, TableHead, chunks, mismatch};
+use super::records::{ColumnHead, EntityCounts, TableHead, chunks};
 use crate::codec::{Batch, Codec, Saving};
 use crate::component::ComponentInfo;
 use crate::error::Error;

@@ -1,7 +1,8 @@
 //! Reading resources, shared resources, waiting topics and event queues.
 
+use super::decode::mismatch;
 use super::frames::{FrameReader, corrupt};
-use super::records::{ValueIndex, chunks, mismatch};
+use super::records::{ValueIndex, chunks};
 use crate::codec::{AnyValue, Batch};
 use crate::error::Error;
 use crate::world::{Held, SavedType, SharedValue, World};
@@ -11,8 +12,13 @@ use std::collections::VecDeque;
 /// Values that loading has replaced, to be dropped afterwards.
 pub(super) type Garbage = Vec<Box<dyn Any + Send>>;
 
+/// One by one, since a second panic while a collection drops would abort the process.
+fn discard<T: Any + Send>(garbage: &mut Garbage, values: impl IntoIterator<Item = T>) {
+    garbage.extend(values.into_iter().map(|value| Box::new(value) as _));
+}
+
 pub(super) fn known_type<'w>(world: &'w World, name: &str) -> Result<&'w SavedType, Error> {
-    let advice = "call `register_saved` with that name on the world first";
+    let advice = "call `register_saved` with that name on the world first, or `init` if a system's `init` does";
     world
         .saved_types
         .named(name)
@@ -24,7 +30,7 @@ pub(super) struct Values {
     shared: Vec<(String, SharedValue)>,
     topics: VecDeque<Held>,
     are_topics_deferred: bool,
-    queues: Vec<(TypeId, Vec<Box<dyn Batch>>)>,
+    queues: Vec<(SavedType, Vec<Box<dyn Batch>>)>,
 }
 
 impl Values {
@@ -56,24 +62,18 @@ impl Values {
                 payload_type: saved.type_name,
             })?);
         }
-        let mut queues: Vec<(TypeId, Vec<Box<dyn Batch>>)> = Vec::new();
+        let mut queues: Vec<(SavedType, Vec<Box<dyn Batch>>)> = Vec::new();
         for (name, len) in index.queues {
             let saved = known_type(world, &name)?;
-            if world
-                .queues
+            if queues
                 .iter()
-                .all(|queue| queue.event != saved.type_id)
+                .any(|(event, _)| event.type_id == saved.type_id)
             {
-                return Err(mismatch(format!(
-                    "it has events of type `{name}`, which no system here reads or writes"
-                )));
-            }
-            if queues.iter().any(|(event, _)| *event == saved.type_id) {
                 return Err(corrupt("a queue occurs twice"));
             }
             let batches = chunks(len)
                 .map(|range| frames.many(&format!("event `{name}`"), saved.codec, range.len()));
-            queues.push((saved.type_id, batches.collect::<Result<_, _>>()?));
+            queues.push((saved.clone(), batches.collect::<Result<_, _>>()?));
         }
         Ok(Self {
             resources,
@@ -88,7 +88,7 @@ impl Values {
         let batches = self
             .queues
             .iter()
-            .filter(|(kind, _)| *kind == event)
+            .filter(|(kind, _)| kind.type_id == event)
             .flat_map(|(_, batches)| batches);
         batches.map(|batch| batch.len()).sum()
     }
@@ -97,29 +97,28 @@ impl Values {
     pub(super) fn swap_in(mut self, world: &mut World, garbage: &mut Garbage) {
         let is_saved =
             |value: &dyn Any| matches!(world.saved_types.get(value.type_id()), Some(Some(_)));
-        garbage.push(Box::new(world.resources.take_where(is_saved)));
-        garbage.push(Box::new(Vec::from_iter(
-            world
-                .shared
-                .extract_if(.., |_, shared| is_saved(&*shared.value)),
-        )));
+        discard(garbage, world.resources.take_where(is_saved));
+        let is_shared_saved = |_: &String, shared: &mut SharedValue| is_saved(&*shared.value);
+        discard(garbage, world.shared.extract_if(.., is_shared_saved));
         for (saved, value) in self.resources {
-            let id = (saved.register_resource)(&mut world.resources);
+            let id = (saved.register_resource)(world);
             garbage.push(Box::new(world.resources.replace(id, value)));
         }
         for (name, shared) in self.shared {
             garbage.push(Box::new(world.shared.insert(name, shared)));
         }
-        garbage.push(Box::new(std::mem::replace(
-            &mut world.listeners.topics.held,
-            self.topics,
-        )));
+        let topics = std::mem::replace(&mut world.listeners.topics.held, self.topics);
+        discard(garbage, topics);
         world.listeners.topics.is_deferred = self.are_topics_deferred;
+        // Events can outlive the last system that used their type.
+        for (saved, _) in &self.queues {
+            (saved.register_queue)(world);
+        }
         for kind in world.queues.clone() {
             let saved = self
                 .queues
                 .iter_mut()
-                .find(|(event, _)| *event == kind.event);
+                .find(|(event, _)| event.type_id == kind.event);
             garbage.push(
                 (kind.get_mut)(world).replace(
                     saved

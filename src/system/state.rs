@@ -89,6 +89,11 @@ pub(crate) struct Progress {
 }
 
 impl Progress {
+    /// Whether the counter has room to go on.
+    pub(crate) fn is_plausible(&self) -> bool {
+        self.skipped_commands < 1 << 63
+    }
+
     pub(crate) fn has_messages(&self) -> bool {
         !self.messages.is_empty()
     }

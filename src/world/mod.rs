@@ -23,7 +23,7 @@ pub use prefab::Prefab;
 pub(crate) use notify::{BuiltIn, Held, WatchLog};
 pub(crate) use resources::{ResourceId, ResourceUse};
 pub(crate) use restore::Population;
-pub(crate) use saving::{AnyQueue, QueueKind, SavedType};
+pub(crate) use saving::{AnyQueue, QueueKind, SavedType, SavedTypes};
 pub(crate) use shared::SharedValue;
 
 use crate::clock::Time;
@@ -38,7 +38,6 @@ use bundle::Bundles;
 use handles::Handles;
 use notify::Listeners;
 use resources::Resources;
-use saving::SavedTypes;
 use shared::SharedValues;
 use std::any::Any;
 use std::fmt;

@@ -1,10 +1,13 @@
 //! Reaching a type's serde implementations once its type is erased.
 
+mod strict;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::any::Any;
 use std::io::Read;
 use std::marker::PhantomData;
+use strict::Whole;
 
 pub(crate) type AnyValue = Box<dyn Any + Send + Sync>;
 pub(crate) type ReadError = ciborium::de::Error<std::io::Error>;
@@ -56,10 +59,15 @@ impl Codec {
     pub(crate) fn of<T: Serialize + DeserializeOwned + Send + Sync + 'static>() -> Self {
         Self {
             view: as_serialize::<T>,
-            read_one: |bytes| Ok(Box::new(ciborium::from_reader::<T, _>(bytes)?)),
-            read_many: |bytes| Ok(Box::new(ciborium::from_reader::<Vec<T>, _>(bytes)?)),
+            read_one: |bytes| Ok(Box::new(read_cbor::<T>(bytes)?)),
+            read_many: |bytes| Ok(Box::new(read_cbor::<Vec<T>>(bytes)?)),
         }
     }
+}
+
+/// Reads one CBOR item, none of which may be skipped.
+pub(crate) fn read_cbor<T: DeserializeOwned>(bytes: &mut dyn Read) -> Result<T, ReadError> {
+    ciborium::from_reader(bytes).map(|Whole(value)| value)
 }
 
 /// What a checkpoint does with a component type.
