@@ -1,0 +1,28 @@
+//! Checkpoints, digests, random streams, claims, contributions and replicates, through the public API.
+
+#![forbid(unsafe_code)]
+
+#[allow(dead_code, unused_macros, reason = "the engine's tests use the rest")]
+#[path = "../engine/support.rs"]
+mod common;
+mod support;
+
+mod claims;
+mod contributions;
+mod damage;
+mod destructors;
+mod digests;
+mod farm;
+mod files;
+mod fixture;
+mod forged;
+mod format;
+mod lifecycle;
+mod memory;
+mod mismatches;
+mod random;
+mod replicates;
+mod shapes;
+mod system_state;
+mod unsaved;
+mod world_state;
