@@ -94,6 +94,21 @@ fn random_schedules_match_the_serial_reference_at_any_thread_count() {
 }
 
 #[test]
+fn saving_and_going_on_in_a_new_container_at_another_thread_count_equals_the_straight_run() {
+    let mut setups = Vec::from_iter(setups()).into_iter().cycle();
+    for_each_case(chosen_seeds(), |case, catalogue| {
+        let first = setups.next().unwrap();
+        let (straight, roundings) = engine::run(&case, catalogue, first);
+        // Every other step, counted from the last.
+        let resume =
+            |step: usize| ((case.steps.len() - step) % 2 == 1).then(|| setups.next().unwrap());
+        let (resumed, resumed_roundings) = engine::run_resuming(&case, catalogue, first, resume);
+        assert_same_steps(&case, first, &resumed.snapshots, &straight.snapshots);
+        assert_eq!(resumed_roundings, roundings, "the float sums");
+    });
+}
+
+#[test]
 fn with_strict_commands_a_successful_pass_equals_running_the_systems_one_by_one() {
     let setup = Setup {
         threads: 2,

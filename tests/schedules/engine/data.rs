@@ -1,13 +1,17 @@
 //! The engine's types for the model's numbers, and the world and commands in terms of them.
 
 use crate::host::{Audience, Change, Raised, Record, WholeWorld};
-use crate::model::{A, B, Bundle, C, D, Id, Moment, S, T, Trigger, is_sparse};
+use crate::model::{
+    A, B, Bundle, C, COMPONENTS, D, Id, Moment, QUEUES, RESOURCES, S, T, Trigger, is_sparse,
+};
 use crate::reactions::Reactions;
 use crate::script;
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use weft_ecs::{Commands, Component, Entity, Handler, RowCommands, World};
 
 /// Component number `N`.
+#[derive(Serialize, Deserialize)]
 pub struct Value<const N: usize>(pub u64);
 
 impl<const N: usize> Component for Value<N> {
@@ -15,9 +19,11 @@ impl<const N: usize> Component for Value<N> {
 }
 
 /// Resource number `N`.
+#[derive(Serialize, Deserialize)]
 pub struct Store<const N: usize>(pub u64);
 
 /// An event of queue number `N`.
+#[derive(Serialize, Deserialize)]
 pub struct Note<const N: usize>(pub u64);
 
 /// A raised event of type number `N`.
@@ -75,6 +81,23 @@ macro_rules! with_bundle {
             other => unreachable!("no bundle type has the components {other:?}"),
         }
     };
+}
+
+/// Lets checkpoints hold every type. The order, and with it the engine's own numbering of the
+/// components, begins at `first`.
+pub fn register_types(world: &mut World, first: usize) {
+    for component in (0..COMPONENTS).map(|offset| (first + offset) % COMPONENTS) {
+        with_constant!(N = component in [A, B, C, D, S, T], {
+            world.register::<Value<N>>();
+            world.register_saved::<Value<N>>(&format!("value {N}")).unwrap();
+        });
+    }
+    for resource in 0..RESOURCES {
+        with_constant!(N = resource in [0, 1, 2], world.register_saved::<Store<N>>(&format!("store {N}")).unwrap());
+    }
+    for queue in 0..QUEUES {
+        with_constant!(N = queue in [0, 1], world.register_saved::<Note<N>>(&format!("note {N}")).unwrap());
+    }
 }
 
 pub fn populate(world: &mut World, bundle: Bundle, count: u64) {

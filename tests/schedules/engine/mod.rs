@@ -10,7 +10,7 @@ use crate::host::WholeWorld;
 use crate::model::{Case, Failure, Fault, Outcome, Snapshot, Step, System, Target};
 use crate::reactions::Reactions;
 use crate::script::{self, Program};
-use data::{Store, handler, id_of, populate};
+use data::{Store, handler, id_of, populate, register_types};
 use std::array::from_fn;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
@@ -26,11 +26,27 @@ pub struct Setup {
 
 /// Returns the outcome, and each system's digest of its float sums.
 pub fn run(case: &Case, catalogue: &Catalogue, setup: Setup) -> (Outcome, Vec<u64>) {
-    let mut simulation = Simulation::new(case, catalogue, setup);
+    run_resuming(case, catalogue, setup, |_| None)
+}
+
+/// As [`run`], but before each step for which `resume` gives a set-up, it saves and goes on in a new
+/// container.
+pub fn run_resuming(
+    case: &Case,
+    catalogue: &Catalogue,
+    setup: Setup,
+    mut resume: impl FnMut(usize) -> Option<Setup>,
+) -> (Outcome, Vec<u64>) {
+    let programs = (case.systems.iter()).map(|system| Arc::new(Program::new(&system.script)));
+    let reactions = Arc::new(Reactions::new(&case.handlers));
+    let mut simulation = Simulation::new(case, catalogue, setup, programs.collect(), reactions);
     let outcome = Outcome {
         stages: simulation.stages(),
-        snapshots: (case.steps.iter())
-            .map(|&step| {
+        snapshots: (case.steps.iter().enumerate())
+            .map(|(number, &step)| {
+                if let Some(setup) = resume(number) {
+                    simulation = simulation.resumed(case, catalogue, setup);
+                }
                 let result = simulation.step(step);
                 simulation.snapshot(result)
             })
@@ -103,7 +119,13 @@ struct Simulation {
 }
 
 impl Simulation {
-    fn new(case: &Case, catalogue: &Catalogue, setup: Setup) -> Self {
+    fn new(
+        case: &Case,
+        catalogue: &Catalogue,
+        setup: Setup,
+        programs: Vec<Arc<Program>>,
+        reactions: Arc<Reactions>,
+    ) -> Self {
         let (lines, log) = channel();
         let sink = LogSink::new(move |line| _ = lines.send(line.system.map(str::to_owned)));
         let mut container = Container::builder()
@@ -116,12 +138,9 @@ impl Simulation {
         container.world_mut().insert_resource(Store::<0>(0));
         container.world_mut().insert_resource(Store::<1>(0));
         container.world_mut().insert_resource(Store::<2>(0));
-        let reactions = Arc::new(Reactions::new(&case.handlers));
+        register_types(container.world_mut(), setup.threads);
         subscribe(container.world_mut(), &reactions);
 
-        let programs: Vec<Arc<Program>> = (case.systems.iter())
-            .map(|system| Arc::new(Program::new(&system.script)))
-            .collect();
         let config = |number: usize| {
             let system = &case.systems[number];
             placed(
@@ -143,6 +162,21 @@ impl Simulation {
             reactions,
             log,
         }
+    }
+
+    /// The traces are the test's record and no part of the state, so they are carried over.
+    fn resumed(&mut self, case: &Case, catalogue: &Catalogue, setup: Setup) -> Self {
+        let mut checkpoint = Vec::new();
+        self.container.save_to(&mut checkpoint).unwrap();
+        let mut next = Self::new(
+            case,
+            catalogue,
+            setup,
+            self.programs.clone(),
+            self.reactions.clone(),
+        );
+        next.container.load_from(&*checkpoint).unwrap();
+        next
     }
 
     fn stages(&mut self) -> Vec<Vec<usize>> {
