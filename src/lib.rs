@@ -102,6 +102,14 @@ pub mod __private {
 }
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/checkpoints.md")]
+struct CheckpointsPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/reproducibility.md")]
+struct ReproducibilityPage;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/containers.md")]
 struct ContainersPage;
 
