@@ -40,6 +40,14 @@ impl<B: Bundle> Op for Spawn<B> {
         world.try_spawn(None, self.0)?;
         Ok(Effect::Applied)
     }
+
+    #[inline]
+    fn apply_in_bulk(
+        run: impl ExactSizeIterator<Item = Self>,
+        world: &mut World,
+    ) -> Result<(), BoxError> {
+        spawn_unobserved(run.map(|spawn| (None, spawn.0)), world)
+    }
 }
 
 pub(super) struct SpawnReserved<B>(pub(super) Entity, pub(super) B);
@@ -50,6 +58,26 @@ impl<B: Bundle> Op for SpawnReserved<B> {
         world.try_spawn(Some(self.0), self.1)?;
         Ok(Effect::Applied)
     }
+
+    #[inline]
+    fn apply_in_bulk(
+        run: impl ExactSizeIterator<Item = Self>,
+        world: &mut World,
+    ) -> Result<(), BoxError> {
+        spawn_unobserved(run.map(|spawn| (Some(spawn.0), spawn.1)), world)
+    }
+}
+
+/// Takes nothing from `rows` if a handler might have to run between them.
+#[inline]
+fn spawn_unobserved<B: Bundle>(
+    rows: impl Iterator<Item = (Option<Entity>, B)>,
+    world: &mut World,
+) -> Result<(), BoxError> {
+    if !world.is_observed() {
+        world.spawn_rows(rows)?;
+    }
+    Ok(())
 }
 
 pub(super) fn spawn_prefab<B: Bundle>(

@@ -6,6 +6,9 @@ use crate::unwind::FirstPanic;
 use crate::world::{World, WorldId};
 use std::mem::MaybeUninit;
 
+/// A shorter run does not repay setting up a bulk loop.
+const FEWEST_IN_BULK: usize = 8;
+
 /// What became of a command.
 pub(crate) enum Effect {
     Applied,
@@ -16,6 +19,16 @@ pub(crate) enum Effect {
 /// A recorded change.
 pub(crate) trait Op: Send + 'static {
     fn apply(self, world: &mut World) -> Result<Effect, BoxError>;
+
+    /// May apply some or all of a run faster than one by one, but with the same result. The rest is then
+    /// applied one by one.
+    #[inline]
+    fn apply_in_bulk(
+        _run: impl ExactSizeIterator<Item = Self>,
+        _world: &mut World,
+    ) -> Result<(), BoxError> {
+        Ok(())
+    }
 }
 
 /// What went wrong for one system.
@@ -87,6 +100,11 @@ impl Reader {
 /// # Safety
 /// The run holds `T`s.
 unsafe fn apply_run<T: Op>(reader: &mut Reader, flush: &mut Flush<'_>) -> Result<(), BoxError> {
+    if reader.left >= FEWEST_IN_BULK && flush.world.id == flush.recorded_for {
+        // SAFETY: the caller's promise, and each item is one of those left.
+        let run = (0..reader.left).map(|_| unsafe { reader.take::<T>() });
+        T::apply_in_bulk(run, flush.world)?;
+    }
     while reader.left > 0 {
         // SAFETY: the caller's promise, and the loop's condition.
         let op = unsafe { reader.take::<T>() };

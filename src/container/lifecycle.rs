@@ -158,6 +158,8 @@ impl Container {
             handles.push(runner.handle.clone());
         }
         self.needs_start_up = true;
+        // The next pass may be much heavier than the last.
+        self.pass_cost = Default::default();
         replaced
             .iter()
             .for_each(|handle| self.announce_removal(handle));

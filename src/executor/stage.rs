@@ -29,6 +29,8 @@ pub(super) struct Stage {
     pub(super) systems: Range<usize>,
     /// Whether it holds only row systems with no output.
     pub(super) is_tileable: bool,
+    /// Whether its systems need no decision beforehand, and leave nothing to apply.
+    is_plain: bool,
     has_recorder: bool,
     tables_checked: usize,
     /// When run on the calling thread.
@@ -49,6 +51,7 @@ impl Stage {
             is_tileable: systems
                 .iter_mut()
                 .all(|system| system.get_mut().is_tileable()),
+            is_plain: systems.iter_mut().all(|system| system.get_mut().is_plain()),
             has_recorder: count > 0,
             tables_checked: 0,
             cost: Cost::default(),
@@ -76,6 +79,18 @@ impl Stage {
         pass: &Pass<'_>,
     ) -> Result<(), Error> {
         self.check_new_tables(all, world);
+        let systems = &mut all[self.systems.clone()];
+        let is_measured =
+            pass.is_timed || world.pool.recorder.is_some() || buffers.witness.is_watching();
+        if self.is_plain
+            && !is_measured
+            && systems
+                .iter_mut()
+                .all(|system| system.get_mut().is_sure_to_run(world))
+        {
+            // SAFETY: the caller's promise.
+            return unsafe { run_plain(systems, world, pass) };
+        }
         buffers.witness.tell(Step::Starting, all, world);
         let (systems, logger) = (&mut all[self.systems.clone()], pass.logger);
         let mut load = Load::default();
@@ -164,6 +179,33 @@ impl Load {
         }
         self.can_spread |= self.due > 1 || system.is_row_system();
         self.has_timers |= system.has_timers();
+    }
+}
+
+/// The short way through a stage that has nothing to decide, measure or apply.
+///
+/// # Safety
+/// The systems were built for `world`.
+#[inline]
+unsafe fn run_plain(
+    systems: &mut [SystemCell],
+    world: &mut World,
+    pass: &Pass<'_>,
+) -> Result<(), Error> {
+    let mut has_failed = false;
+    for system in systems.iter_mut().map(SystemCell::get_mut) {
+        trace_span!("system", name = &*system.handle);
+        // SAFETY: the caller's promise, and the world is borrowed exclusively.
+        if let Err(fault) = unsafe { system.run_whole(world) } {
+            system.report.faults.push(fault);
+            has_failed = true;
+        }
+        system.note_run(world, world.ticks.now);
+    }
+    if has_failed {
+        report_faults(systems, pass.logger)
+    } else {
+        Ok(())
     }
 }
 

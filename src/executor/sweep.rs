@@ -264,9 +264,7 @@ impl Sweep {
         let failed_stage = panics.iter().map(|(visit, _)| visit.stage).min();
         for (system, &stage) in members.iter_mut().zip(&self.stage_of) {
             if failed_stage.is_none_or(|failed| stage <= failed) {
-                system
-                    .get_mut()
-                    .finish(world, world.id, pass.tick_of(stage));
+                system.get_mut().note_run(world, pass.tick_of(stage));
             }
         }
         let Some(failed_stage) = failed_stage else {

@@ -30,6 +30,11 @@ impl Witness {
     }
 
     #[inline]
+    pub(crate) fn is_watching(&self) -> bool {
+        self.0.is_some()
+    }
+
+    #[inline]
     pub(crate) fn tell(&mut self, step: Step, systems: &mut [SystemCell], world: &World) {
         if let Some(look) = &mut self.0 {
             look(step, systems, world);

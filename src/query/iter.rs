@@ -38,7 +38,7 @@ impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
         let mut tables = current
             .into_iter()
             .chain(std::iter::from_fn(|| rest.next_table()));
-        tables.all(|mut matches| matches.next_row().is_none())
+        tables.all(|mut matches| matches.next_index().is_none())
     }
 
     #[inline]
@@ -82,7 +82,10 @@ impl<'w, D: QueryData, F: QueryFilter> Iterator for QueryIter<'w, D, F> {
     /// One plain loop per table, which the compiler can vectorise.
     #[inline]
     fn fold<B, G: FnMut(B, Self::Item) -> B>(mut self, mut total: B, mut step: G) -> B {
-        while let Some(rows) = self.current.take().or_else(|| self.next_table()) {
+        if let Some(rows) = self.current.take() {
+            total = rows.fold(total, &mut step);
+        }
+        while let Some(rows) = self.next_table() {
             total = rows.fold(total, &mut step);
         }
         total

@@ -135,34 +135,44 @@ impl<'w, D: QueryData, F: Term> Matches<'w, D, F> {
         }
     }
 
+    /// Rows travel by index, and get their entity last: `Option<Row>` keeps its tag in the entity's
+    /// generation, and loading that would stop loops from vectorising.
+    ///
+    /// # Safety
+    /// `index` is below `end`.
     #[inline]
-    fn peek(&self) -> Option<Row> {
-        let index = self.next;
-        if index >= self.end {
-            return None;
-        }
+    unsafe fn row(&self, index: usize) -> Row {
         // SAFETY: `end` is at most the length.
         let entity = unsafe { *self.entities.get_unchecked(index) };
-        Some(Row { index, entity })
+        Row { index, entity }
     }
 
+    /// Whether there is a next row, and it matches.
     #[inline]
-    pub(super) fn next_row(&mut self) -> Option<Row> {
-        loop {
-            let row = self.peek()?;
+    fn is_at_match(&self) -> bool {
+        // SAFETY: the index was just compared.
+        self.next < self.end && <(D, F)>::accepts(&self.cursor, unsafe { self.row(self.next) })
+    }
+
+    /// The index of the next match, which is below `end`.
+    #[inline]
+    pub(super) fn next_index(&mut self) -> Option<usize> {
+        while self.next < self.end {
+            let is_match = <(D, F)>::DENSE || self.is_at_match();
             self.next += 1;
-            if <(D, F)>::DENSE || <(D, F)>::accepts(&self.cursor, row) {
-                return Some(row);
+            if is_match {
+                return Some(self.next - 1);
             }
             self.next = <(D, F)>::skip(&self.cursor, self.next);
         }
+        None
     }
 
     pub(super) fn count(mut self) -> usize {
         if <(D, F)>::DENSE {
             self.span()
         } else {
-            std::iter::from_fn(|| self.next_row()).count()
+            std::iter::from_fn(|| self.next_index()).count()
         }
     }
 
@@ -186,18 +196,19 @@ impl<'w, D: QueryData, F: Term> Rows<'w, D, F> {
     #[inline]
     pub(super) fn next_slices(&mut self) -> Option<D::Slices<'w>> {
         let matches = &mut self.0;
-        let first = matches.next_row()?;
+        let first = matches.next_index()?;
         if D::CONTIGUOUS && <(D, F)>::DENSE {
             matches.next = matches.end;
         } else if D::CONTIGUOUS {
-            while matches
-                .peek()
-                .is_some_and(|row| <(D, F)>::accepts(&matches.cursor, row))
-            {
+            while matches.is_at_match() {
                 matches.next += 1;
             }
         }
-        let entities = &matches.entities[first.index..matches.next];
+        let entities = &matches.entities[first..matches.next];
+        let first = Row {
+            index: first,
+            entity: entities[0],
+        };
         // SAFETY: the rows are accepted and now behind us; there are several only if contiguous.
         Some(unsafe { D::slices(&matches.cursor.0, first, entities) })
     }
@@ -208,9 +219,22 @@ impl<'w, D: QueryData, F: Term> Iterator for Rows<'w, D, F> {
 
     #[inline]
     fn next(&mut self) -> Option<D::Item<'w>> {
-        let row = self.0.next_row()?;
+        let index = self.0.next_index()?;
         // SAFETY: the row is accepted and now behind us, and `open`'s caller had the access.
-        Some(unsafe { D::fetch(&self.0.cursor.0, row) })
+        Some(unsafe { D::fetch(&self.0.cursor.0, self.0.row(index)) })
+    }
+
+    /// A counted loop with no `Option` in it, which the compiler can vectorise.
+    #[inline(always)]
+    fn fold<B, G: FnMut(B, Self::Item) -> B>(self, mut total: B, mut step: G) -> B {
+        let mut matches = self.0;
+        while let Some(index) = matches.next_index() {
+            // SAFETY: as in `next`.
+            total = step(total, unsafe {
+                D::fetch(&matches.cursor.0, matches.row(index))
+            });
+        }
+        total
     }
 
     #[inline]

@@ -134,6 +134,24 @@ impl Column {
         }
     }
 
+    /// As [`close_gap`](Self::close_gap), but returns the value.
+    ///
+    /// # Safety
+    /// As for that method, and the column holds `T`s.
+    #[inline]
+    pub(super) unsafe fn swap_remove<T: Component>(&mut self, row: usize, last: usize) -> T {
+        if let Some(ticks) = self.ticks.as_mut().filter(|_| T::TRACKED) {
+            ticks.swap_remove(row);
+        }
+        // SAFETY: the caller's promise; `copy_from` allows the two rows to be one.
+        unsafe {
+            let (gap, last) = (self.start::<T>().add(row), self.start::<T>().add(last));
+            let value = gap.read();
+            gap.copy_from(last, 1);
+            value
+        }
+    }
+
     /// Moves the last value into `row`, whose own value is forgotten.
     ///
     /// # Safety

@@ -6,12 +6,15 @@ use super::ticks::Tick;
 use crate::component::{Component, ComponentId, ComponentInfo, Components};
 use crate::entity::Entity;
 use crate::unwind::FirstPanic;
+use rustc_hash::FxHashMap;
+use std::any::TypeId;
 
 const ABSENT: u32 = u32::MAX;
 
 /// The values of one sparse component type. Generations are not checked here: pass living entities.
 pub struct SparseSet {
     component: ComponentId,
+    type_id: TypeId,
     /// The row in `values` for each entity index, or `ABSENT`.
     rows: Vec<u32>,
     /// Has exactly one column.
@@ -32,16 +35,12 @@ impl SparseSet {
 
     #[inline]
     pub(crate) fn column(&self) -> &Column {
-        self.values
-            .column(self.component)
-            .expect("the set's one column")
+        &self.values.columns()[0]
     }
 
     #[inline]
     pub(crate) fn column_mut(&mut self) -> &mut Column {
-        self.values
-            .column_mut(self.component)
-            .expect("the set's one column")
+        &mut self.values.columns_mut()[0]
     }
 
     /// Returns the value that it replaces.
@@ -77,9 +76,8 @@ impl SparseSet {
     #[inline]
     pub(crate) unsafe fn take<T: Component>(&mut self, entity: Entity) -> Option<T> {
         let row = self.row(entity)?;
-        // SAFETY: the row holds a `T`, which the set forgets next.
-        let value = unsafe { self.column().start::<T>().add(row).read() };
-        let moved = self.values.forget_row(row);
+        // SAFETY: the one column holds `T`s.
+        let (value, moved) = unsafe { self.values.take_lone_row(row) };
         self.unlink(entity, row, moved);
         Some(value)
     }
@@ -143,6 +141,9 @@ pub(crate) struct SparseSets {
     sets: Vec<SparseSet>,
     /// The position in `sets` for each component id, or `ABSENT`.
     positions: Vec<u32>,
+    /// The position in `sets` for each type. `latest` spares that look-up in a run of like changes.
+    by_type: FxHashMap<TypeId, usize>,
+    latest: usize,
 }
 
 impl SparseSets {
@@ -158,6 +159,18 @@ impl SparseSets {
             .get_mut(*self.positions.get(component.index())? as usize)
     }
 
+    #[inline]
+    pub(crate) fn of_mut<T: Component>(&mut self) -> Option<&mut SparseSet> {
+        if self
+            .sets
+            .get(self.latest)
+            .is_none_or(|set| set.type_id != TypeId::of::<T>())
+        {
+            self.latest = *self.by_type.get(&TypeId::of::<T>())?;
+        }
+        self.sets.get_mut(self.latest)
+    }
+
     pub(crate) fn create(&mut self, info: &ComponentInfo) {
         if self.get(info.id).is_some() {
             return;
@@ -166,8 +179,10 @@ impl SparseSets {
             self.positions.resize(info.id.index() + 1, ABSENT);
         }
         self.positions[info.id.index()] = self.sets.len() as u32;
+        self.by_type.insert(info.type_id, self.sets.len());
         self.sets.push(SparseSet {
             component: info.id,
+            type_id: info.type_id,
             rows: Vec::new(),
             values: Table::new(std::iter::once(info)),
         });

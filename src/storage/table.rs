@@ -3,7 +3,7 @@
 use super::column::Column;
 use super::ticks::Tick;
 use crate::codec::Batch;
-use crate::component::{ComponentId, ComponentInfo, Components};
+use crate::component::{Component, ComponentId, ComponentInfo, Components};
 use crate::entity::Entity;
 use crate::unwind::FirstPanic;
 
@@ -78,12 +78,23 @@ impl Table {
             .get_mut(usize::from(*self.positions.get(component.index())?))
     }
 
-    /// Makes sure that `rows` more rows fit.
     #[inline]
-    pub(crate) fn make_room(&mut self, rows: usize) {
+    pub(super) fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    #[inline]
+    pub(super) fn columns_mut(&mut self) -> &mut [Column] {
+        &mut self.columns
+    }
+
+    /// Makes sure that `rows` more rows fit, and returns how many do.
+    #[inline]
+    pub(crate) fn make_room(&mut self, rows: usize) -> usize {
         if self.capacity - self.len() < rows {
             self.grow(rows);
         }
+        self.capacity - self.len()
     }
 
     #[cold]
@@ -132,15 +143,16 @@ impl Table {
         self.entities.get(row).copied()
     }
 
-    /// Removes `row` without dropping its values, and returns the entity that takes its place.
+    /// Takes the value of `row`, and returns it with the entity that takes its place.
+    ///
+    /// # Safety
+    /// The table has one column, of `T`s.
     #[inline]
-    pub(crate) fn forget_row(&mut self, row: usize) -> Option<Entity> {
+    pub(super) unsafe fn take_lone_row<T: Component>(&mut self, row: usize) -> (T, Option<Entity>) {
         self.entities.swap_remove(row);
-        for column in &mut self.columns {
-            // SAFETY: `swap_remove` checked the row and left the new length.
-            unsafe { column.close_gap(row, self.entities.len()) };
-        }
-        self.entities.get(row).copied()
+        // SAFETY: `swap_remove` checked the row and left the new length.
+        let value = unsafe { self.columns[0].swap_remove(row, self.entities.len()) };
+        (value, self.entities.get(row).copied())
     }
 
     /// Moves `row` to the end of `target` and returns the entity that takes its place. Values that

@@ -211,10 +211,15 @@ impl<F: RowFunction<M>, M, Filter: QueryFilter, const WIDE: bool> Bound<F, M, Fi
         // SAFETY: the caller's promise.
         let (mut block, rows) =
             unsafe { (F::Params::open(&self.state, context, block), matches.open()) };
-        for data in rows {
-            let data = <Data<F, M>>::shorten(data);
-            self.each.function.call(F::Params::item(&mut block, data));
-        }
+        rows.fold(
+            (),
+            #[inline(always)]
+            |(), data| {
+                self.each
+                    .function
+                    .call(F::Params::item(&mut block, <Data<F, M>>::shorten(data)))
+            },
+        );
     }
 }
 

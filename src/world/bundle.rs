@@ -39,6 +39,10 @@ pub unsafe trait Bundle: Send + Sync + 'static {
 
     #[doc(hidden)]
     fn unpack(self, sink: &mut impl ComponentSink);
+
+    /// Whether it is one sparse component, so that inserting it involves no table.
+    #[doc(hidden)]
+    const IS_LONE_SPARSE: bool = false;
 }
 
 /// Collects the component types of a bundle.
@@ -55,6 +59,8 @@ pub trait ComponentSink {
 
 // SAFETY: one type declared, one value of it given.
 unsafe impl<T: Component> Bundle for T {
+    const IS_LONE_SPARSE: bool = T::SPARSE;
+
     fn declare(types: &mut BundleTypes<'_>) {
         types.ids.push(types.components.register::<T>());
     }
@@ -89,6 +95,8 @@ for_tuples!(tuple_bundle);
 pub(super) struct BundleInfo {
     /// In the order that `unpack` gives them.
     pub(super) components: Box<[ComponentId]>,
+    /// Whether no component is sparse or tracked.
+    pub(super) is_plain: bool,
     /// Where an entity of each table goes when it gains the bundle.
     edges: FxHashMap<TableId, TableId>,
     latest_edge: Option<(TableId, TableId)>,
@@ -182,6 +190,10 @@ impl Bundles {
         }
         self.positions.insert(TypeId::of::<B>(), self.infos.len());
         self.infos.push(BundleInfo {
+            is_plain: ids
+                .iter()
+                .map(|&id| components.info(id))
+                .all(|info| !info.sparse && !info.tracked),
             components: ids.into(),
             edges: FxHashMap::default(),
             latest_edge: None,

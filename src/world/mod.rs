@@ -1,6 +1,7 @@
 //! Entities, components and resources.
 
 mod aspect;
+mod batch;
 mod bundle;
 mod by_name;
 mod handles;

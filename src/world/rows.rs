@@ -11,9 +11,6 @@ use crate::error::Error;
 use crate::storage::{Location, SparseSets, Table, TableId, Tick};
 use crate::unwind::FirstPanic;
 
-/// An iterator's size hint is trusted this far, in case it lies.
-const MOST_BYTES_AHEAD: usize = 1 << 30;
-
 /// A registered bundle type, and the table that its new entities go to.
 #[derive(Clone, Copy)]
 struct Destination {
@@ -42,37 +39,18 @@ impl World {
         Ok(unsafe { self.spawn_into(destination, reserved, bundle) })
     }
 
-    pub(super) fn spawn_rows<B: Bundle>(
-        &mut self,
-        bundles: impl Iterator<Item = B>,
-    ) -> Result<&[Entity], Error> {
-        self.bundles
-            .register::<B>(&mut self.components, &mut self.sparse)?;
-        let mut bundles = bundles.peekable();
-        // An empty batch must not create its table, since that sets the order of rows.
-        if bundles.peek().is_none() {
-            return Ok(&[]);
-        }
-        let destination = self.destination::<B>(TableId::EMPTY)?;
-        let expected = bundles
-            .size_hint()
-            .0
-            .min(MOST_BYTES_AHEAD / (size_of::<B>() + size_of::<(Entity, Location)>()));
-        self.slots.make_room(expected);
-        self.tables[destination.table].make_room(expected);
-        let first_row = self.tables[destination.table].len();
-        bundles.for_each(|bundle| {
-            // SAFETY: the destination is `B`'s, from the empty table.
-            unsafe { self.spawn_into(destination, None, bundle) };
-        });
-        Ok(&self.tables[destination.table].entities()[first_row..])
-    }
-
     #[inline]
     pub(super) fn insert_row<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), Error> {
         let Some(from) = self.slots.locate(entity) else {
             return Err(Error::DeadEntity { entity });
         };
+        if B::IS_LONE_SPARSE {
+            bundle.unpack(&mut SparseWriter {
+                world: self,
+                entity,
+            });
+            return Ok(());
+        }
         let destination = self.destination::<B>(from.table)?;
         let (row, table, previous) = if destination.table == from.table {
             (from.row, &mut self.tables[from.table], Previous::SameTable)
@@ -100,11 +78,11 @@ impl World {
     #[inline]
     pub(super) fn take_from_row<T: Component>(&mut self, entity: Entity) -> Option<T> {
         let from = self.slots.locate(entity)?;
-        let component = self.components.id::<T>();
         if T::SPARSE {
-            // SAFETY: the set was found by `T`'s id.
-            return unsafe { self.sparse.get_mut(component)?.take(entity) };
+            // SAFETY: the set is `T`'s.
+            return unsafe { self.sparse.of_mut::<T>()?.take(entity) };
         }
+        let component = self.components.id::<T>();
         let values = self.tables[from.table].column(component)?.start::<T>();
         let target = self.tables.without(from.table, component, &self.components);
         self.tables[target].make_room(1);
@@ -281,5 +259,30 @@ impl ComponentSink for RowWriter<'_> {
         if std::mem::needs_drop::<T>() && replaced.is_some() {
             self.panics.catch(|| drop(replaced));
         }
+    }
+}
+
+/// Writes a sparse component to a living entity.
+struct SparseWriter<'a> {
+    world: &'a mut World,
+    entity: Entity,
+}
+
+impl ComponentSink for SparseWriter<'_> {
+    #[inline(always)]
+    fn put<T: Component>(&mut self, value: T) {
+        let tick = self.world.ticks.now;
+        let set = match self.world.sparse.of_mut::<T>() {
+            Some(set) => set,
+            None => {
+                self.world.register::<T>();
+                self.world
+                    .sparse
+                    .of_mut::<T>()
+                    .expect("a sparse type has a set once it is registered")
+            }
+        };
+        // SAFETY: the set is `T`'s. The old value is dropped when the change is whole.
+        drop(unsafe { set.insert(self.entity, value, tick) });
     }
 }

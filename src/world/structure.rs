@@ -56,12 +56,18 @@ impl World {
         or_panic(self.try_spawn_batch(bundles.into_iter()))
     }
 
+    /// Whether anyone listens to structural changes.
+    #[inline]
+    pub(crate) fn is_observed(&self) -> bool {
+        self.is_observed
+    }
+
     pub(crate) fn try_spawn_batch<B: Bundle>(
         &mut self,
         bundles: impl Iterator<Item = B>,
     ) -> Result<&[Entity], Error> {
         if !(self.is_observed && self.is_spawn_observed::<B>()?) {
-            return self.spawn_rows(bundles);
+            return self.spawn_rows(bundles.map(|bundle| (None, bundle)));
         }
         // Handlers can move rows, so the ids need a list of their own.
         let (mut spawned, mut result) = (std::mem::take(&mut self.last_batch), Ok(()));

@@ -183,13 +183,17 @@ impl Runner {
         })
     }
 
-    /// Whether its rows can run without the rest of its stage: nothing is decided before the stage for it,
-    /// and nothing is applied afterwards.
-    pub(crate) fn is_tileable(&self) -> bool {
-        self.is_row_system() && !self.needs.has_output && self.conditions.is_empty()
+    /// Whether it needs no condition checked before its stage, and nothing applied afterwards.
+    pub(crate) fn is_plain(&self) -> bool {
+        !self.needs.has_output && !self.needs.access.is_exclusive && self.conditions.is_empty()
     }
 
-    /// For a tileable system: whether [`check_due`](Self::check_due) would say yes and change nothing.
+    /// Whether its rows can run without the rest of its stage.
+    pub(crate) fn is_tileable(&self) -> bool {
+        self.is_row_system() && self.is_plain()
+    }
+
+    /// For a plain system: whether [`check_due`](Self::check_due) would say yes and change nothing.
     #[inline]
     pub(crate) fn is_sure_to_run(&mut self, world: &mut World) -> bool {
         self.is_started
@@ -243,10 +247,15 @@ impl Runner {
         })
     }
 
+    #[inline]
+    pub(crate) fn note_run(&mut self, world: &World, tick: Tick) {
+        (self.last_run, self.last_update) = (tick, world.time.elapsed);
+    }
+
     /// Notes that the system ran at `tick`, and applies what it recorded.
     #[inline]
     pub(crate) fn finish(&mut self, world: &mut World, ran_in: WorldId, tick: Tick) {
-        (self.last_run, self.last_update) = (tick, world.time.elapsed);
+        self.note_run(world, tick);
         if self.needs.has_output {
             self.flush(world, ran_in);
         }
