@@ -20,6 +20,7 @@ pub(crate) struct Timeline {
     tick: Tick,
     pass_start_tick: Tick,
     is_before_first_pass: bool,
+    systems_added: u64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -34,7 +35,8 @@ enum SavedClock {
 impl Timeline {
     /// Whether the counters have room to go on.
     pub(crate) fn is_plausible(&self) -> bool {
-        self.passes.max(self.tick) < 1 << 63 && self.pass_start_tick <= self.tick
+        self.passes.max(self.tick).max(self.systems_added) < 1 << 63
+            && self.pass_start_tick <= self.tick
     }
 }
 
@@ -103,6 +105,7 @@ impl Container {
             tick: self.world.ticks.now,
             pass_start_tick: self.world.ticks.since,
             is_before_first_pass: self.world.is_before_first_pass,
+            systems_added: self.registry.systems_added,
         }
     }
 
@@ -116,7 +119,9 @@ impl Container {
             tick,
             pass_start_tick,
             is_before_first_pass,
+            systems_added,
         } = timeline;
+        self.registry.systems_added = systems_added;
         self.hub.passes.store(passes, Relaxed);
         (
             self.world.seed,

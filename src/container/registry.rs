@@ -32,6 +32,8 @@ pub(super) struct Registry {
     is_plan_current: bool,
     graph: Graph,
     next_id: u64,
+    /// Keys the random numbers of the next unnamed system. Unlike `next_id`, a checkpoint restores it.
+    pub(super) systems_added: u64,
     /// The last number given to each name that was taken.
     name_numbers: FxHashMap<String, usize>,
     strict_commands: bool,
@@ -50,6 +52,7 @@ impl Registry {
             is_plan_current: true,
             graph: Graph::default(),
             next_id: 0,
+            systems_added: 0,
             name_numbers: FxHashMap::default(),
             strict_commands,
             tiling,
@@ -110,7 +113,7 @@ impl Registry {
                 },
             ));
             let mut runner = Runner::new(id, handle, spec.code, world)?;
-            runner.stream = stream.unwrap_or(id.0);
+            runner.stream = stream.unwrap_or(self.systems_added + runners.len() as u64);
             runners.push(runner);
         }
         self.graph.add(nodes)?;
@@ -118,6 +121,7 @@ impl Registry {
 
         let (first_id, first_position) = (SystemId(self.next_id), self.runners.len());
         self.next_id += runners.len() as u64;
+        self.systems_added += runners.len() as u64;
         self.is_plan_current = false;
         for runner in runners {
             if let Some(old) = self.positions.insert(runner.id, self.runners.len()) {

@@ -58,6 +58,10 @@ pub unsafe trait RowParam {
         data: <Self::Data as QueryData>::Item<'a>,
     ) -> Self::Item<'a>;
 
+    /// Called for every parameter before any is flushed, so that events follow commands.
+    #[doc(hidden)]
+    fn apply_commands(_state: &mut Self::State, _flush: &mut Flush<'_>) {}
+
     #[doc(hidden)]
     fn flush(_state: &mut Self::State, _flush: &mut Flush<'_>) {}
 }
@@ -157,7 +161,7 @@ unsafe impl RowParam for RowCommands<'_> {
         RowCommands::new(queue)
     }
 
-    fn flush(queues: &mut Self::State, flush: &mut Flush<'_>) {
+    fn apply_commands(queues: &mut Self::State, flush: &mut Flush<'_>) {
         flush.apply(queues);
     }
 }
@@ -197,6 +201,7 @@ macro_rules! param_list {
             }
 
             fn flush(($($t,)*): &mut Self::State, flush: &mut Flush<'_>) {
+                $($T::apply_commands($t, flush);)*
                 $($T::flush($t, flush);)*
             }
         }

@@ -75,7 +75,8 @@ impl World {
         for bundle in bundles {
             let entity = self.spawn_row(None, bundle)?;
             spawned.push(entity);
-            result = result.and(self.announce_spawn(entity));
+            let announced = self.announce_spawn(entity);
+            result = self.first_failure(result, announced);
         }
         self.last_batch = spawned;
         result.map(|()| self.last_batch.as_slice())
@@ -155,13 +156,10 @@ impl World {
             .flat_map(|table| table.entities().iter().copied())
             .collect();
         // From the back no row has to move, and the lowest ids tend to come back first.
-        or_panic(
-            living
-                .into_iter()
-                .rev()
-                .map(|entity| self.try_despawn(entity).map(drop))
-                .fold(Ok(()), Result::and),
-        );
+        or_panic(living.into_iter().rev().fold(Ok(()), |result, entity| {
+            let despawned = self.try_despawn(entity).map(drop);
+            self.first_failure(result, despawned)
+        }));
     }
 
     #[inline]

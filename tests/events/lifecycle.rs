@@ -306,7 +306,6 @@ fn under_commands_every_failure_is_logged_and_the_other_commands_apply() {
 }
 
 #[test]
-#[ignore = "engine fault: a batch and `clear` drop every failure but the first"]
 fn every_failure_in_a_batch_is_logged() {
     let (mut sim, journal) = failing();
     let result = apply(&mut sim, |commands| commands.spawn_batch([A(1), A(2)]));

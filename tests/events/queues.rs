@@ -135,7 +135,6 @@ fn events_join_the_queue_after_their_systems_commands_and_before_the_next_system
 }
 
 #[test]
-#[ignore = "engine fault: a row system's outputs are applied in the order of its parameters"]
 fn a_row_systems_events_follow_its_commands_whichever_parameter_comes_first() {
     let write = |_: &A, mut numbers: RowEventWriter<Number>, mut commands: RowCommands| {
         numbers.send(Number(2));

@@ -89,6 +89,7 @@ fn a_checkpoint_written_from_the_documentation_loads() -> SystemResult {
             "time" => {"pass" => 7, "elapsed" => seconds(8), "delta" => seconds(1)},
             "clock" => {"Fixed" => seconds(1)},
             "tick" => 20, "pass_start_tick" => 18, "is_before_first_pass" => false,
+            "systems_added" => 0,
         })?,
         cbor!([])?,
         cbor!({"slots" => 4_098, "tables" => 2, "sparse_sets" => 0, "free" => 1, "handles" => 1})?,

@@ -92,7 +92,6 @@ fn a_system_keeps_its_stream_in_a_program_that_never_had_a_removed_one() -> Syst
 }
 
 #[test]
-#[ignore = "engine fault: the count of systems added so far is not saved"]
 fn a_system_added_after_a_load_gets_the_stream_that_it_would_have_got() {
     let begin = |sim: &mut Container| {
         sim.add_system(idle("gone"))?;

@@ -105,7 +105,7 @@ macro_rules! queue_systems {
             ordinary!(q: PairQuery<$X, $Y, $F>, r: EventReader<Note<$queue>>, w: Writer),
             rows!($X, $Y, $F, w: RowEventWriter<Note<0>>),
             rows!($X, $Y, $F, r: Res<Store<0>>, w: RowEventWriter<Note<1>>),
-            rows!($X, $Y, $F, c: RowCommands, w: RowEventWriter<Note<$queue>>),
+            rows!($X, $Y, $F, w: RowEventWriter<Note<$queue>>, c: RowCommands),
         )*]
     };
 }
