@@ -156,10 +156,12 @@ impl World {
             .flat_map(|table| table.entities().iter().copied())
             .collect();
         // From the back no row has to move, and the lowest ids tend to come back first.
-        or_panic(living.into_iter().rev().fold(Ok(()), |result, entity| {
+        let mut result = Ok(());
+        for entity in living.into_iter().rev() {
             let despawned = self.try_despawn(entity).map(drop);
-            self.first_failure(result, despawned)
-        }));
+            result = self.first_failure(result, despawned);
+        }
+        or_panic(result);
     }
 
     #[inline]
