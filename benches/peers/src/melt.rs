@@ -48,7 +48,7 @@ pub fn measure() -> Result<Vec<Reading>> {
         engine: OURS,
         value: parse_micros(&value_after::<String>(
             &our_end,
-            &format!("{STEPS} steps:"),
+            &format!("{STEPS} passes:"),
         )?)?,
     };
     let value = value_after::<f64>(&log, "Loop time of")? * 1e6;
