@@ -2,10 +2,11 @@
 
 use crate::codec::{AsSerialize, Saving, as_serialize};
 use crate::type_name::short_name;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::alloc::Layout;
 use std::any::{Any, TypeId};
 use std::borrow::Cow;
+use std::hash::BuildHasher;
 
 /// Data that an entity can have, at most one value per type.
 ///
@@ -120,17 +121,47 @@ unsafe fn drop_erased<T>(value: *mut u8) {
 }
 
 /// The component types that a world has met. Registering needs `&mut`, so no race decides an id.
-#[derive(Default)]
 pub struct Components {
     infos: Vec<ComponentInfo>,
     ids: FxHashMap<TypeId, ComponentId>,
+    /// The first type to come for each [`shortcut`]. Finding one here is a single comparison, since the
+    /// compiler works out the position.
+    shortcuts: Box<[(TypeId, ComponentId); SHORTCUTS]>,
+}
+
+const SHORTCUTS: usize = 128;
+
+#[inline(always)]
+fn shortcut<T: 'static>() -> usize {
+    FxBuildHasher.hash_one(TypeId::of::<T>()) as usize % SHORTCUTS
+}
+
+impl Default for Components {
+    fn default() -> Self {
+        Self {
+            infos: Vec::new(),
+            ids: FxHashMap::default(),
+            // The register itself is no component.
+            shortcuts: Box::new([(TypeId::of::<Self>(), ComponentId::UNKNOWN); SHORTCUTS]),
+        }
+    }
 }
 
 impl Components {
     #[inline]
     pub(crate) fn id<T: Component>(&self) -> ComponentId {
-        let known = self.ids.get(&TypeId::of::<T>());
-        known.copied().unwrap_or(ComponentId::UNKNOWN)
+        match self.shortcuts[shortcut::<T>()] {
+            (type_id, id) if type_id == TypeId::of::<T>() => id,
+            _ => self.look_up(TypeId::of::<T>()),
+        }
+    }
+
+    #[inline(never)]
+    fn look_up(&self, type_id: TypeId) -> ComponentId {
+        self.ids
+            .get(&type_id)
+            .copied()
+            .unwrap_or(ComponentId::UNKNOWN)
     }
 
     pub(crate) fn register<T: Component>(&mut self) -> ComponentId {
@@ -148,6 +179,10 @@ impl Components {
                 sparse: T::SPARSE,
                 tracked: T::TRACKED,
             });
+            let shortcut = &mut self.shortcuts[shortcut::<T>()];
+            if shortcut.1 == ComponentId::UNKNOWN {
+                *shortcut = (TypeId::of::<T>(), id);
+            }
             id
         })
     }

@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 pub(crate) struct Panic(Box<dyn Any + Send>);
 
 /// Runs `code`. The engine keeps its own state valid across a panic, hence no `UnwindSafe`.
-#[inline]
+#[inline(always)]
 pub(crate) fn catch<R>(code: impl FnOnce() -> R) -> Result<R, Panic> {
     catch_unwind(AssertUnwindSafe(code)).map_err(Panic)
 }

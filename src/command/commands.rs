@@ -117,7 +117,7 @@ impl<'w> Commands<'w> {
         Self { buffer, world }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, op: impl Op) {
         self.buffer.borrow_mut().queues.last().push(op);
     }

@@ -11,7 +11,7 @@ pub(crate) enum Fault {
 
 impl Fault {
     /// Runs user code, and turns both ways of failing into one.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn catch<R>(code: impl FnOnce() -> Result<R, BoxError>) -> Result<R, Self> {
         crate::sync::assert_unlocked();
         crate::unwind::catch(code)?.map_err(Self::Failed)

@@ -50,7 +50,7 @@ fn ticks_of<'w, T: Tracked>(source: &Source<'w>) -> &'w RowTicks {
             "a `Tracked` component must set `Component::TRACKED`"
         )
     };
-    source.column.ticks().expect("a tracked column has ticks")
+    source.ticks.expect("a tracked column has ticks")
 }
 
 macro_rules! change_filter {

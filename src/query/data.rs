@@ -9,6 +9,7 @@ use crate::tuples::for_tuples;
 use crate::world::World;
 use std::any::TypeId;
 use std::borrow::Cow;
+use std::marker::PhantomData;
 use std::ptr::NonNull;
 
 /// What a [`Query`](crate::Query) gives for each entity: `&T`, `&mut T`, [`Mut<T>`](crate::Mut),
@@ -106,10 +107,9 @@ pub(crate) fn aliased_component<D: QueryData>() -> Option<Cow<'static, str>> {
 
 /// The values of `T` for the rows of one table.
 pub struct Values<'w, T> {
-    /// A copy of the column's, so that loops need not reload it after each write.
-    start: NonNull<T>,
     pub(super) source: Source<'w>,
     pub(super) now: Tick,
+    component: PhantomData<fn() -> T>,
 }
 
 impl<T> Clone for Values<'_, T> {
@@ -119,11 +119,6 @@ impl<T> Clone for Values<'_, T> {
 }
 
 impl<T> Copy for Values<'_, T> {}
-
-// SAFETY: components are `Send` and `Sync`, and only unsafe code follows the pointer.
-unsafe impl<T: Component> Send for Values<'_, T> {}
-// SAFETY: as for `Send`.
-unsafe impl<T: Component> Sync for Values<'_, T> {}
 
 impl<T: Component> Values<'_, T> {
     /// The position and the address of the row's value.
@@ -135,7 +130,7 @@ impl<T: Component> Values<'_, T> {
         // SAFETY: the caller's promise puts the position inside the column.
         unsafe {
             let position = self.source.position::<T>(row).unwrap_unchecked();
-            (position, self.start.add(position))
+            (position, self.source.start::<T>().add(position))
         }
     }
 
@@ -144,7 +139,7 @@ impl<T: Component> Values<'_, T> {
     unsafe fn locate_to_write(&self, row: Row, count: usize) -> NonNull<T> {
         // SAFETY: the caller's promise.
         let (position, value) = unsafe { self.locate(row) };
-        if let Some(ticks) = self.source.column.ticks().filter(|_| T::TRACKED) {
+        if let Some(ticks) = self.source.ticks.filter(|_| T::TRACKED) {
             (position..position + count).for_each(|position| ticks.mark(position, self.now));
         }
         value
@@ -162,7 +157,7 @@ macro_rules! reference_term {
             #[inline]
             fn open<'w>(id: ComponentId, world: &'w World, table: &'w Table, ticks: Ticks) -> Option<Values<'w, T>> {
                 let source = Source::open::<T>(id, world, table)?;
-                Some(Values { start: source.column.start(), source, now: ticks.now })
+                Some(Values { source, now: ticks.now, component: PhantomData })
             }
 
             #[inline]

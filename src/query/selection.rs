@@ -84,8 +84,7 @@ impl<'w, D: QueryData, F: Term> Selection<'w, D, F> {
 
     #[inline]
     pub(super) fn find(&self, entity: Entity) -> Option<(D::Cursor<'w>, Row)> {
-        let location = self.world.slots.locate(entity)?;
-        let table = &self.world.tables[location.table];
+        let (table, location) = self.world.table_of(entity)?;
         let cursor = <(D, F)>::open(self.ids, self.world, table, self.ticks)?;
         let row = Row {
             index: location.row as usize,

@@ -3,9 +3,10 @@
 use crate::access::QueryAccess;
 use crate::component::{Component, ComponentId, Components};
 use crate::entity::Entity;
-use crate::storage::{Column, SparseSet, Table, TableId, Tables, Ticks};
+use crate::storage::{RowTicks, SparseSet, Table, TableId, Tables, Ticks};
 use crate::tuples::for_tuples;
 use crate::world::World;
+use std::ptr::NonNull;
 
 /// A row of the table that a cursor was opened on.
 #[derive(Clone, Copy)]
@@ -60,9 +61,17 @@ pub unsafe trait Term {
 /// Where the values of one component type are, for the rows of one table.
 #[derive(Clone, Copy)]
 pub struct Source<'w> {
-    pub(super) column: &'w Column,
+    start: NonNull<u8>,
+    /// Only if the type is tracked.
+    pub(super) ticks: Option<&'w RowTicks>,
+    /// Only if the type is sparse.
     set: Option<&'w SparseSet>,
 }
+
+// SAFETY: components are `Send` and `Sync`, and only unsafe code follows the pointer.
+unsafe impl Send for Source<'_> {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Source<'_> {}
 
 impl<'w> Source<'w> {
     #[inline]
@@ -71,18 +80,29 @@ impl<'w> Source<'w> {
         world: &'w World,
         table: &'w Table,
     ) -> Option<Self> {
-        if T::SPARSE {
-            let set = world.sparse.get(id)?;
-            Some(Self {
-                column: set.column(),
-                set: Some(set),
-            })
-        } else {
-            Some(Self {
-                column: table.column(id)?,
+        if !T::SPARSE && !T::TRACKED {
+            return Some(Self {
+                start: table.start(id)?,
+                ticks: None,
                 set: None,
-            })
+            });
         }
+        let set = if T::SPARSE {
+            Some(world.sparse.get(id)?)
+        } else {
+            None
+        };
+        let column = set.map_or_else(|| table.column(id), |set| Some(set.column()))?;
+        Some(Self {
+            start: column.start(),
+            ticks: column.ticks(),
+            set,
+        })
+    }
+
+    #[inline]
+    pub(super) fn start<T>(&self) -> NonNull<T> {
+        self.start.cast()
     }
 
     /// The position in the column of the row's value, if it has one.

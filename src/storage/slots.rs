@@ -56,9 +56,15 @@ pub(crate) struct Slots {
 impl Slots {
     #[inline]
     pub(crate) fn locate(&self, entity: Entity) -> Option<Location> {
+        self.claimed_location(entity)
+            .filter(|location| location.table.0 < TableId::RESERVED.0)
+    }
+
+    /// As [`locate`](Self::locate), but a free or reserved slot gives a table that does not exist.
+    #[inline]
+    pub(crate) fn claimed_location(&self, entity: Entity) -> Option<Location> {
         let slot = self.slots.get(entity.index() as usize)?;
-        let is_placed = slot.location.table.0 < TableId::RESERVED.0;
-        (slot.generation.get() == entity.generation() && is_placed).then_some(slot.location)
+        (slot.generation.get() == entity.generation()).then_some(slot.location)
     }
 
     #[inline]

@@ -6,6 +6,7 @@ use crate::codec::Batch;
 use crate::component::{Component, ComponentId, ComponentInfo, Components};
 use crate::entity::Entity;
 use crate::unwind::FirstPanic;
+use std::ptr::NonNull;
 
 const ABSENT: u16 = u16::MAX;
 
@@ -19,7 +20,17 @@ pub struct Table {
     columns: Box<[Column]>,
     /// The position in `columns` for each component id, or `ABSENT`.
     positions: Box<[u16]>,
+    /// The first value of each column, by component id. It takes a look-up two steps instead of four.
+    starts: Box<[Option<Start>]>,
 }
+
+#[derive(Clone, Copy)]
+struct Start(NonNull<u8>);
+
+// SAFETY: it is a copy of the pointer in a column, which is `Send` and `Sync`.
+unsafe impl Send for Start {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Start {}
 
 impl Table {
     pub(super) fn new<'a>(components: impl Iterator<Item = &'a ComponentInfo>) -> Self {
@@ -36,7 +47,9 @@ impl Table {
             .map(|column| column.component().index() + 1)
             .max();
         let mut positions = vec![ABSENT; width.unwrap_or(0)].into_boxed_slice();
+        let mut starts = vec![None; positions.len()].into_boxed_slice();
         for (position, column) in columns.iter().enumerate() {
+            starts[column.component().index()] = Some(Start(column.start()));
             positions[column.component().index()] = position as u16;
         }
         Self {
@@ -44,6 +57,7 @@ impl Table {
             capacity: 0,
             columns,
             positions,
+            starts,
         }
     }
 
@@ -63,7 +77,15 @@ impl Table {
 
     #[inline]
     pub(crate) fn has(&self, component: ComponentId) -> bool {
-        self.column(component).is_some()
+        self.start::<u8>(component).is_some()
+    }
+
+    /// As [`Column::start`], if the table has that column.
+    #[inline]
+    pub(crate) fn start<T>(&self, component: ComponentId) -> Option<NonNull<T>> {
+        self.starts
+            .get(component.index())?
+            .map(|start| start.0.cast())
     }
 
     #[inline]
@@ -115,6 +137,7 @@ impl Table {
         for column in &mut self.columns {
             // SAFETY: both callers pass at least the length.
             unsafe { column.set_capacity(self.entities.len(), capacity) };
+            self.starts[column.component().index()] = Some(Start(column.start()));
         }
         self.capacity = capacity;
     }
@@ -130,7 +153,7 @@ impl Table {
     }
 
     /// Drops the values of `row` and returns the entity that takes its place.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn drop_row(&mut self, row: usize, panics: &mut FirstPanic) -> Option<Entity> {
         self.entities.swap_remove(row);
         for column in &mut self.columns {

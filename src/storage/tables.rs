@@ -57,6 +57,11 @@ impl Tables {
             .map_or(&[], Vec::as_slice)
     }
 
+    #[inline]
+    pub(crate) fn get(&self, id: TableId) -> Option<&Table> {
+        self.tables.get(id.index())
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Table> {
         self.tables.iter()
     }

@@ -3,22 +3,50 @@
 use super::World;
 use crate::component::{Component, ComponentId};
 use crate::entity::Entity;
-use crate::storage::{Column, Table};
+use crate::storage::{Column, Location, Table};
 use std::any::Any;
+use std::ptr::NonNull;
 
 /// Look-ups. None of them allocates or creates anything.
 impl World {
     /// The entity's `T`; `None` if it has none or is dead.
     #[inline]
     pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
-        let (column, row) = self.find(entity, self.components.id::<T>(), T::SPARSE)?;
-        // SAFETY: the column is `T`'s and the row is the entity's. `&self` rules out writers.
-        Some(unsafe { column.start::<T>().add(row).as_ref() })
+        // SAFETY: `&self` rules out writers.
+        self.address::<T>(entity)
+            .map(|value| unsafe { value.as_ref() })
+    }
+
+    #[inline]
+    fn address<T: Component>(&self, entity: Entity) -> Option<NonNull<T>> {
+        let component = self.components.id::<T>();
+        let (start, row) = if T::SPARSE {
+            self.find(entity, component, true)
+                .map(|(column, row)| (column.start(), row))?
+        } else {
+            let (table, location) = self.table_of(entity)?;
+            (table.start(component)?, location.row as usize)
+        };
+        // SAFETY: the column is `T`'s and the row is the entity's.
+        Some(unsafe { start.add(row) })
+    }
+
+    /// `None` if the entity is dead.
+    #[inline]
+    pub(crate) fn table_of(&self, entity: Entity) -> Option<(&Table, Location)> {
+        let location = self.slots.claimed_location(entity)?;
+        Some((self.tables.get(location.table)?, location))
     }
 
     /// The entity's `T` for writing; `None` if it has none or is dead.
     #[inline]
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
+        if !T::TRACKED {
+            // SAFETY: the world is borrowed exclusively.
+            return self
+                .address::<T>(entity)
+                .map(|mut value| unsafe { value.as_mut() });
+        }
         let location = self.slots.locate(entity)?;
         let component = self.components.id::<T>();
         let (row, column) = if T::SPARSE {
@@ -42,8 +70,8 @@ impl World {
 
     #[inline]
     pub(crate) fn has_id(&self, entity: Entity, component: ComponentId) -> bool {
-        self.slots.locate(entity).is_some_and(|location| {
-            self.tables[location.table].has(component)
+        self.table_of(entity).is_some_and(|(table, _)| {
+            table.has(component)
                 || self
                     .sparse
                     .get(component)
