@@ -50,7 +50,10 @@ pub use container::{
 pub use entity::Entity;
 pub use error::{Error, Outcome, SystemResult};
 pub use event::{Cancellable, EventReader, EventWriter, Handleable, RowEventWriter};
-pub use inspect::{Comparison, Divergence, Explanation, Moment, Obstacle, Uncompared};
+pub use inspect::{
+    Comparison, Divergence, Explanation, Moment, Obstacle, Profile, StageProfile, SystemProfile,
+    Uncompared, WorkerProfile,
+};
 pub use output::ParOutput;
 pub use parallel::Dispatch;
 pub use query::{
@@ -128,3 +131,7 @@ struct DiagnosingPage;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/events.md")]
 struct EventsPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/profiling.md")]
+struct ProfilingPage;

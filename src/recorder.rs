@@ -1,7 +1,5 @@
 //! Notes what each thread did during one pass, while profiling is on.
 
-#![allow(dead_code, reason = "no observer reads the spans yet")]
-
 use crate::parallel::{Pool, nanos_since};
 use crate::sync::Mutex;
 use std::cmp::Reverse;

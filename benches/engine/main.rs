@@ -7,6 +7,7 @@ mod events;
 mod iteration;
 #[path = "../support/mixed.rs"]
 mod mixed;
+mod profiling;
 mod schedule;
 mod structure;
 
@@ -34,6 +35,6 @@ fn container(threads: usize) -> Container {
 criterion_group! {
     name = benches;
     config = Criterion::default().warm_up_time(Duration::from_millis(300)).measurement_time(Duration::from_secs(1)).sample_size(30);
-    targets = iteration::bench, structure::bench, commands::bench, schedule::bench, events::bench
+    targets = iteration::bench, structure::bench, commands::bench, schedule::bench, events::bench, profiling::bench
 }
 criterion_main!(benches);

@@ -14,7 +14,7 @@ use clap::Parser;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
-use support::{Failure, ModelOptions, OutputFile};
+use support::{Failure, ModelOptions, OutputFile, Profiling};
 
 /// Boids that flock in a square that wraps round.
 #[derive(Parser)]
@@ -25,6 +25,8 @@ struct Options {
     /// Draw the last state in this PNG file
     #[arg(long, value_name = "FILE")]
     picture: Option<PathBuf>,
+    #[command(flatten)]
+    profiling: Profiling,
 }
 
 fn main() -> ExitCode {
@@ -32,11 +34,19 @@ fn main() -> ExitCode {
     support::main(options.model.threads, || simulate(&options))
 }
 
-fn simulate(Options { model, picture }: &Options) -> Result<String, Failure> {
+fn simulate(
+    Options {
+        model,
+        picture,
+        profiling,
+    }: &Options,
+) -> Result<String, Failure> {
     let started = Instant::now();
     let picture = picture.as_deref().map(OutputFile::reserve).transpose()?;
     let mut sim = model::build(model.agents, model.seed)?;
-    support::run_passes(&mut sim, started, model.passes, |sim, _| Ok(sim.update()?))?;
+    profiling.around(&mut sim, |sim| {
+        support::run_passes(sim, started, model.passes, |sim, _| Ok(sim.update()?))
+    })?;
     if let Some(file) = picture {
         file.write_png(picture::PIXELS, &picture::draw(sim.world())?)?;
     }

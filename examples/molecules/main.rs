@@ -22,7 +22,7 @@ use model::Step;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
-use support::{Failure, Threads, note};
+use support::{Failure, Profiling, Threads, note};
 use weft_ecs::prelude::*;
 
 const FILE_CUTOFF: f64 = 3.0;
@@ -43,6 +43,8 @@ struct Options {
     passes: u64,
     #[command(flatten)]
     threads: Threads,
+    #[command(flatten)]
+    profiling: Profiling,
 }
 
 fn main() -> ExitCode {
@@ -61,8 +63,10 @@ fn simulate(options: &Options) -> Result<String, Failure> {
 
     let last = options.passes;
     take_step(&mut sim, Step { number: 0, last })?;
-    support::run_passes(&mut sim, start, last, |sim, number| {
-        take_step(sim, Step { number, last })
+    options.profiling.around(&mut sim, |sim| {
+        support::run_passes(sim, start, last, |sim, number| {
+            take_step(sim, Step { number, last })
+        })
     })?;
     report::format(sim.world())
 }

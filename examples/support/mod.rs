@@ -4,6 +4,10 @@
 
 #![allow(dead_code, reason = "each example uses its own part")]
 
+mod profiling;
+
+pub use profiling::Profiling;
+
 use clap::{Args, value_parser};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::error::Error;

@@ -2,6 +2,11 @@
 
 mod divergence;
 mod explain;
+mod predict;
+mod profile;
+mod report;
+mod trace;
 
 pub use divergence::{Comparison, Divergence, Moment, Uncompared};
 pub use explain::{Explanation, Obstacle};
+pub use profile::{Profile, StageProfile, SystemProfile, WorkerProfile};
