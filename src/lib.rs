@@ -135,3 +135,7 @@ struct EventsPage;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/profiling.md")]
 struct ProfilingPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -3,7 +3,7 @@
 use super::data::QueryData;
 use super::term::{Row, Term};
 use crate::entity::Entity;
-use crate::storage::{Table, TableId, Ticks};
+use crate::storage::{Location, Table, TableId, Ticks};
 use crate::world::World;
 use std::ops::Range;
 
@@ -84,13 +84,26 @@ impl<'w, D: QueryData, F: Term> Selection<'w, D, F> {
 
     #[inline]
     pub(super) fn find(&self, entity: Entity) -> Option<(D::Cursor<'w>, Row)> {
-        let (table, location) = self.world.table_of(entity)?;
-        let cursor = <(D, F)>::open(self.ids, self.world, table, self.ticks)?;
-        let row = Row {
-            index: location.row as usize,
-            entity,
+        let accept = |cursor: <(D, F) as Term>::Cursor<'w>, location: Location| {
+            let row = Row {
+                index: location.row as usize,
+                entity,
+            };
+            <(D, F)>::accepts(&cursor, row).then_some((cursor.0, row))
         };
-        <(D, F)>::accepts(&cursor, row).then_some((cursor.0, row))
+        if let [only] = *self.tables {
+            // Opening the table need not wait for the entity's slot, which is often a cache miss.
+            let cursor = self.table(&self.world.tables[only])?.cursor;
+            return accept(
+                cursor,
+                self.world
+                    .slots
+                    .claimed_location(entity)
+                    .filter(|location| location.table == only)?,
+            );
+        }
+        let (table, location) = self.world.table_of(entity)?;
+        accept(self.table(table)?.cursor, location)
     }
 
     pub(super) fn count(mut self) -> usize {

@@ -58,7 +58,13 @@ fn for_each_case(seeds: Range<u64>, mut check: impl FnMut(Case, &Catalogue)) {
 
 fn setups() -> impl Iterator<Item = Setup> {
     let dispatches = [Dispatch::Inline, Dispatch::Auto, Dispatch::Pooled].into_iter();
-    dispatches.flat_map(|dispatch| [1, 2, 8].map(|threads| Setup { threads, dispatch }))
+    let places = dispatches.flat_map(|dispatch| [1, 2, 8].map(|threads| (threads, dispatch)));
+    // Alternating gives every thread count and every dispatch both settings.
+    (places.zip([true, false].into_iter().cycle())).map(|((threads, dispatch), tiling)| Setup {
+        threads,
+        dispatch,
+        tiling,
+    })
 }
 
 /// Reports the first difference alone, since all that follows it differs too.
@@ -113,6 +119,7 @@ fn with_strict_commands_a_successful_pass_equals_running_the_systems_one_by_one(
     let setup = Setup {
         threads: 2,
         dispatch: Dispatch::Pooled,
+        tiling: true,
     };
     for_each_case(chosen_seeds(), |mut case, catalogue| {
         case.strict_commands = true;
@@ -145,6 +152,7 @@ fn an_empty_batch_changes_nothing() {
     let setup = Setup {
         threads: 1,
         dispatch: Dispatch::Inline,
+        tiling: true,
     };
     for_each_case(0..5, |mut case, catalogue| {
         let empty_batches = BUNDLES.map(|components| Step::Populate {

@@ -22,6 +22,7 @@ use weft_ecs::{Dispatch, Error, LogSink, SystemConfig};
 pub struct Setup {
     pub threads: usize,
     pub dispatch: Dispatch,
+    pub tiling: bool,
 }
 
 /// Returns the outcome, and each system's digest of its float sums.
@@ -131,6 +132,7 @@ impl Simulation {
         let mut container = Container::builder()
             .threads(setup.threads)
             .dispatch(setup.dispatch)
+            .tiling(setup.tiling)
             .strict_commands(case.strict_commands)
             .log_sink(sink)
             .build()
