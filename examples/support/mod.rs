@@ -97,7 +97,7 @@ pub fn run_passes(
     }
     progress.finish_and_clear();
     note(&format!(
-        "threads: {}, set-up: {set_up:.1?}, {passes} passes: {:.1?}",
+        "threads: {}, set-up: {set_up:.1?}, {passes} passes: {:.3?}",
         sim.threads(),
         started.elapsed() - set_up
     ));
