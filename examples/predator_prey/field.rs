@@ -1,0 +1,26 @@
+//! The square of cells that everything lives on. Its opposite edges are joined.
+
+use serde::{Deserialize, Serialize};
+use weft_ecs::prelude::*;
+
+/// The column and row of an animal or a patch of grass.
+#[derive(Component, Serialize, Deserialize, Clone, Copy)]
+pub struct Cell(pub [u16; 2]);
+
+impl Cell {
+    pub fn point(self) -> [f32; 2] {
+        self.0.map(f32::from)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Field {
+    pub side: u16,
+}
+
+impl Field {
+    pub fn moved(&self, Cell([x, y]): Cell, [right, down]: [i32; 2]) -> Cell {
+        let along = |from: u16, by: i32| (i32::from(from) + by).rem_euclid(self.side.into()) as u16;
+        Cell([along(x, right), along(y, down)])
+    }
+}
