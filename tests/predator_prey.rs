@@ -222,3 +222,12 @@ fn the_animation_of_a_large_field_is_cropped() {
     assert!(run.number("side") > 400.0);
     assert_eq!(folder.frames("a.gif")[0].len(), 400 * 400);
 }
+
+#[test]
+fn profiling_names_the_systems_and_alters_no_result() {
+    let folder = Folder::new();
+    let plain = folder.run("--agents 100 --passes 3").success();
+    let traced = (folder.run("--agents 100 --passes 3 --trace a.json")).success();
+    assert_eq!(traced.stdout, plain.stdout);
+    assert!(folder.text("a.json").contains("hunt"));
+}

@@ -19,7 +19,8 @@ use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
-use support::{Failure, ModelOptions, OutputFile};
+use support::{Failure, ModelOptions, OutputFile, Profiling};
+use weft_ecs::Container;
 
 /// Sheep eat grass and wolves eat sheep, on a square field that wraps round.
 #[derive(Parser)]
@@ -45,6 +46,8 @@ struct Options {
     /// Passes from one frame of the animation to the next
     #[arg(long, value_name = "N", default_value = "5", requires = "animation")]
     frame_every: NonZeroU64,
+    #[command(flatten)]
+    profiling: Profiling,
 }
 
 fn main() -> ExitCode {
@@ -71,12 +74,15 @@ fn simulate(options: &Options) -> Result<String, Failure> {
     refuse_shared_paths(options)?;
 
     support::note(&sim.plan()?.to_string());
-    support::run_passes(&mut sim, started, options.model.passes, |sim, number| {
+    let pass = |sim: &mut Container, number: u64| {
         sim.update()?;
         match &mut filming {
             Some((_, film)) if number % options.frame_every == 0 => film.add_frame(sim.world()),
             _ => Ok(()),
         }
+    };
+    options.profiling.around(&mut sim, |sim| {
+        support::run_passes(sim, started, options.model.passes, pass)
     })?;
 
     if let Some(path) = &options.save {
