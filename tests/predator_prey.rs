@@ -168,6 +168,7 @@ fn no_output_overwrites_another_or_the_loaded_checkpoint() {
     let before = folder.read("start");
     for clash in [
         "--csv ./start",
+        "--trace ./start",
         "--csv a --chart a",
         "--save b --animation b",
     ] {

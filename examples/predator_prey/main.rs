@@ -115,7 +115,16 @@ fn try_checkpoint_path(path: &Path) -> Result<(), Failure> {
 fn refuse_shared_paths(options: &Options) -> Result<(), Failure> {
     let resolve = |path: &Option<PathBuf>| path.as_ref()?.canonicalize().ok();
     let mut taken = vec![resolve(&options.load), resolve(&options.save)];
-    for report in [&options.csv, &options.chart, &options.animation].map(resolve) {
+    let Profiling { trace, report, .. } = &options.profiling;
+    for report in [
+        &options.csv,
+        &options.chart,
+        &options.animation,
+        trace,
+        report,
+    ]
+    .map(resolve)
+    {
         match &report {
             Some(path) if path.is_file() && taken.contains(&report) => {
                 return Err(format!("two options name the file {}", path.display()).into());

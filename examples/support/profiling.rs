@@ -12,10 +12,10 @@ pub struct Profiling {
     profile: bool,
     /// Write a trace for Perfetto to this JSON file
     #[arg(long, value_name = "FILE")]
-    trace: Option<PathBuf>,
+    pub trace: Option<PathBuf>,
     /// Write the profile, a timeline and the scaling curve to this HTML file
     #[arg(long, value_name = "FILE")]
-    report: Option<PathBuf>,
+    pub report: Option<PathBuf>,
 }
 
 impl Profiling {
