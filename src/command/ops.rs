@@ -123,6 +123,9 @@ impl<T: Component> Op for Remove<T> {
 pub(super) struct Despawn(pub(super) Entity);
 
 impl Op for Despawn {
+    const LOOK_AHEAD: Option<fn(&Self, &Self, &World)> =
+        Some(|soon, later, world| world.prefetch_despawns(soon.0, later.0));
+
     #[inline]
     fn apply(self, world: &mut World) -> Result<Effect, BoxError> {
         Ok(if world.try_despawn(self.0)? {

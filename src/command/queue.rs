@@ -4,10 +4,13 @@ use crate::error::{BoxError, Error, Fault};
 use crate::segments::Segments;
 use crate::unwind::FirstPanic;
 use crate::world::{World, WorldId};
-use std::mem::MaybeUninit;
+use std::mem::{ManuallyDrop, MaybeUninit};
 
 /// A shorter run does not repay setting up a bulk loop.
 const FEWEST_IN_BULK: usize = 8;
+
+/// About as many ops as one cache miss lasts.
+const OPS_AHEAD: usize = 8;
 
 /// What became of a command.
 pub(crate) enum Effect {
@@ -17,8 +20,11 @@ pub(crate) enum Effect {
 }
 
 /// A recorded change.
-pub(crate) trait Op: Send + 'static {
+pub(crate) trait Op: Send + Sized + 'static {
     fn apply(self, world: &mut World) -> Result<Effect, BoxError>;
+
+    /// May warm the cache for two ops of its run that are coming up.
+    const LOOK_AHEAD: Option<fn(&Self, &Self, &World)> = None;
 
     /// May apply some or all of a run faster than one by one, but with the same result. The rest is then
     /// applied one by one.
@@ -83,6 +89,21 @@ struct Reader {
 }
 
 impl Reader {
+    /// A copy of a value that is still to come, which must only be looked at.
+    ///
+    /// # Safety
+    /// The run holds `T`s, and more than `ahead` are left.
+    #[inline]
+    unsafe fn peek<T>(&self, ahead: usize) -> ManuallyDrop<T> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.next
+                .cast::<ManuallyDrop<T>>()
+                .add(ahead)
+                .read_unaligned()
+        }
+    }
+
     /// # Safety
     /// The run holds `T`s, and `left` is not zero.
     #[inline]
@@ -106,6 +127,12 @@ unsafe fn apply_run<T: Op>(reader: &mut Reader, flush: &mut Flush<'_>) -> Result
         T::apply_in_bulk(run, flush.world)?;
     }
     while reader.left > 0 {
+        if let Some(look_ahead) = T::LOOK_AHEAD.filter(|_| reader.left > 2 * OPS_AHEAD) {
+            // SAFETY: the caller's promise, and that many are left.
+            let (soon, later) =
+                unsafe { (reader.peek::<T>(OPS_AHEAD), reader.peek::<T>(2 * OPS_AHEAD)) };
+            look_ahead(&soon, &later, flush.world);
+        }
         // SAFETY: the caller's promise, and the loop's condition.
         let op = unsafe { reader.take::<T>() };
         if flush.world.id != flush.recorded_for {

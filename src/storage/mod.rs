@@ -2,6 +2,7 @@
 
 mod buffer;
 mod column;
+mod prefetch;
 mod slots;
 mod sparse;
 mod table;

@@ -1,5 +1,6 @@
 //! Handing out entity ids, and finding an entity's row.
 
+use super::prefetch::prefetch;
 use crate::entity::Entity;
 use std::num::NonZeroU32;
 
@@ -70,6 +71,11 @@ impl Slots {
     #[inline]
     pub(crate) fn place(&mut self, entity: Entity, location: Location) {
         self.slots[entity.index() as usize].location = location;
+    }
+
+    #[inline]
+    pub(crate) fn prefetch(&self, entity: Entity) {
+        prefetch(self.slots.as_ptr().wrapping_add(entity.index() as usize));
     }
 
     /// Takes the first upcoming id.

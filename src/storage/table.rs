@@ -1,6 +1,7 @@
 //! Rows of entities that have the same set of components.
 
 use super::column::Column;
+use super::prefetch::prefetch;
 use super::ticks::Tick;
 use crate::codec::Batch;
 use crate::component::{Component, ComponentId, ComponentInfo, Components};
@@ -150,6 +151,14 @@ impl Table {
     pub(crate) unsafe fn push_row(&mut self, entity: Entity) -> usize {
         self.entities.push(entity);
         self.len() - 1
+    }
+
+    #[inline]
+    pub(crate) fn prefetch_row(&self, row: usize) {
+        prefetch(self.entities.as_ptr().wrapping_add(row));
+        self.columns
+            .iter()
+            .for_each(|column| prefetch(column.item(row)));
     }
 
     /// Drops the values of `row` and returns the entity that takes its place.

@@ -91,8 +91,8 @@ pub struct Each<F, M, Filter = (), const WIDE: bool = false> {
 impl<F, M, Filter, const WIDE: bool> Each<F, M, Filter, WIDE> {
     /// Uses wider vector instructions (AVX2) where the processor has them. No value changes.
     ///
-    /// It can halve the time of a small function whose data is in the cache. A large one may no longer be
-    /// inlined into the loop, and then gains nothing or loses: measure, or mark it `#[inline(always)]`.
+    /// It speeds up a small function whose data is in the cache. A large one is no longer inlined into the
+    /// loop, which can make it several times slower: measure, or mark it `#[inline(always)]`.
     pub fn wide(self) -> Each<F, M, Filter, true> {
         Each {
             function: self.function,

@@ -1,4 +1,4 @@
-//! Spawning many entities of one bundle type, with the same result as one by one.
+//! Changing many entities in a row, faster than one by one and with the same result.
 
 use super::World;
 use super::bundle::{Bundle, ComponentSink};
@@ -14,7 +14,25 @@ const MOST_BYTES_AHEAD: usize = 1 << 30;
 /// The most columns whose addresses the fast loop keeps on the stack.
 const MOST_PLAIN_COLUMNS: usize = 16;
 
+/// A smaller table is likely to be in the cache already.
+const FEWEST_ROWS_TO_PREFETCH: usize = 1 << 15;
+
 impl World {
+    /// Starts loading what despawning `soon`, and then `later`, will touch. Finding a row takes its slot,
+    /// so slots are asked for first.
+    #[inline]
+    pub(crate) fn prefetch_despawns(&self, soon: Entity, later: Entity) {
+        self.slots.prefetch(later);
+        if let Some((table, location)) = self
+            .table_of(soon)
+            .filter(|(table, _)| table.len() >= FEWEST_ROWS_TO_PREFETCH)
+        {
+            table.prefetch_row(location.row as usize);
+            // The last rows will fill the gaps, and their slots must then be told.
+            self.slots.prefetch(table.entities()[table.len() - 8]);
+        }
+    }
+
     /// Spawns each bundle, under its id if a command buffer reserved one, and returns the new entities.
     /// After an error, the items that follow are still in `rows`.
     #[inline]
