@@ -24,7 +24,7 @@ impl Rows {
     }
 }
 
-/// Follows `Jobs::run`, with worker 0 as the leader.
+/// Follows `Jobs::run` and `Sweep::run_pooled`, with worker 0 as the leader.
 fn run_stage(
     lanes: &mut Lanes<usize>,
     workers: usize,
@@ -32,6 +32,7 @@ fn run_stage(
     work: impl Fn(usize) -> usize + Sync,
 ) -> Vec<Result<usize, String>> {
     let queue = lane_of_job.iter().copied().enumerate();
+    lanes.make_room(workers, 2);
     on_worker(0, || lanes.run(workers, queue, work));
     let results: Vec<_> = lanes.take_results().collect();
     assert_eq!(results.len(), lane_of_job.len());
