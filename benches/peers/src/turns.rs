@@ -20,6 +20,8 @@ struct Runner<'a> {
     spent: Duration,
     /// Microseconds for a step, in each turn.
     samples: Vec<f64>,
+    /// Since the last step. Taking it may itself run a pass, so it must not be taken twice.
+    checksum: Option<u64>,
 }
 
 impl<'a> Runner<'a> {
@@ -31,11 +33,13 @@ impl<'a> Runner<'a> {
             steps_per_turn: 1,
             spent: Duration::ZERO,
             samples: Vec::new(),
+            checksum: None,
         }
     }
 
     fn run(&mut self, steps: u64) -> Duration {
         self.steps += steps;
+        self.checksum = None;
         self.contestant.run(steps)
     }
 
@@ -74,7 +78,7 @@ impl<'a> Runner<'a> {
         State {
             engine: self.engine.name,
             steps: self.steps,
-            checksum: self.contestant.checksum(),
+            checksum: *self.checksum.get_or_insert_with(|| self.contestant.checksum()),
         }
     }
 }
