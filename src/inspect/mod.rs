@@ -5,6 +5,7 @@ mod explain;
 mod predict;
 mod profile;
 mod report;
+mod text;
 mod trace;
 
 pub use divergence::{Comparison, Divergence, Moment, Uncompared};

@@ -1,5 +1,6 @@
 //! The plan as JSON, Graphviz and Mermaid. Names are only ever labels, and nodes go by number.
 
+use crate::inspect::text::printable;
 use crate::schedule::{Plan, PlannedSystem, Reason, Stage};
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
@@ -65,7 +66,7 @@ impl Plan {
         let systems = || self.stages().iter().flat_map(Stage::systems);
         let numbers: FxHashMap<&str, usize> =
             systems().map(|system| &*system.handle).zip(0..).collect();
-        let label = |text: &str| (notation.escape)(&show_controls(text));
+        let label = |text: &str| (notation.escape)(&printable(text));
         let mut text = notation.start.to_owned();
         for (index, stage) in self.stages().iter().enumerate() {
             text += &(notation.open_stage)(index);
@@ -112,18 +113,6 @@ fn kind_and_item(reason: &Reason) -> (&'static str, Option<&str>) {
 fn reason_as_json(reason: &Reason) -> Value {
     let (kind, item) = kind_and_item(reason);
     json!({ "kind": kind, "system": &**reason.system(), "item": item, "text": reason.to_string() })
-}
-
-fn show_controls(text: &str) -> String {
-    let mut shown = String::new();
-    for character in text.chars() {
-        if character.is_control() {
-            shown.extend(character.escape_debug());
-        } else {
-            shown.push(character);
-        }
-    }
-    shown
 }
 
 /// `dot` reads both backslash escapes and HTML entities in a quoted label.

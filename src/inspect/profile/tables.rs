@@ -1,6 +1,7 @@
 //! A profile as tables, which the text and the HTML report both show.
 
 use super::Profile;
+use crate::inspect::text::printable;
 use std::cmp::Reverse;
 use std::fmt;
 use std::time::Duration;
@@ -115,19 +116,6 @@ impl Profile {
             rows: rows.collect(),
         }
     }
-}
-
-/// Keeps a name from breaking the line or steering the terminal.
-fn printable(text: &str) -> String {
-    let mut shown = String::new();
-    for character in text.chars() {
-        if character.is_control() {
-            shown.extend(character.escape_debug());
-        } else {
-            shown.push(character);
-        }
-    }
-    shown
 }
 
 impl fmt::Display for Table {
