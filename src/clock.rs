@@ -88,7 +88,7 @@ impl Stopwatch {
 }
 
 /// The time of the current pass. It is a parameter of systems and row systems.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Time {
     pub(crate) pass: u64,
     pub(crate) elapsed: Duration,

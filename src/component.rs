@@ -39,7 +39,8 @@ pub trait Component: Send + Sync + 'static {
     const TRACKED: bool = false;
 
     /// The name in messages, checkpoints and look-ups by name.
-    /// It defaults to the type's, without its module.
+    /// It defaults to the type's, without its module. For a generic type or an array that is the compiler's
+    /// spelling, which another compiler may change.
     fn name() -> Cow<'static, str> {
         short_name::<Self>().into()
     }

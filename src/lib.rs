@@ -45,7 +45,7 @@ pub use command::{Command, Commands, RowCommands};
 pub use component::{Component, Tracked};
 pub use container::{
     Container, ContainerBuilder, ContainerHandle, Control, Finished, Manager, Service,
-    ServiceContext, ServiceMut, ServiceRef, Status, StopToken,
+    ServiceContext, ServiceMut, ServiceRef, ServiceStopError, Status, StopToken,
 };
 pub use entity::Entity;
 pub use error::{Error, Outcome, SystemResult};
@@ -74,7 +74,8 @@ pub use system::{
 };
 pub use weft_ecs_macros::{Bundle, Component, SystemParam};
 pub use world::{
-    Aspect, Audience, Bundle, Handler, Prefab, Subscription, Topic, Transition, World, uuid,
+    Aspect, Audience, BroadcastFn, Bundle, DirectedFn, Handler, LifecycleFn, Prefab, Subscription,
+    Topic, Transition, World, uuid,
 };
 
 /// The rayon version that this crate's pools and parallel iterators belong to.
@@ -83,13 +84,18 @@ pub use rayon;
 pub use serde_json;
 
 /// What most programs need: `use weft_ecs::prelude::*;`.
+///
+/// It is the same with any features. A new name could clash with another glob import of yours, so none is
+/// added in a compatible release.
 pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
-        Added, Bundle, Changed, Claims, Commands, Component, Container, Contributions, Control,
-        Entity, EventReader, EventWriter, Handler, Inbox, IntoSystems, Local, Log, Mut, Or,
-        Parallel, Query, Random, Removed, Res, ResMut, RowCommands, RowEventWriter, System,
-        SystemParam, SystemResult, SystemSet, Time, Timer, Timers, With, Without, World, each,
+        Added, Aspect, Audience, Bundle, Cancellable, Changed, Claims, Commands, Component,
+        Container, Contributions, Control, Entity, EventReader, EventWriter, Handleable, Handler,
+        Inbox, IntoSystems, Local, Log, Mut, Names, NeighbourGrid, Or, Parallel, Prefab, Query,
+        Random, Removed, Res, ResMut, RowCommands, RowEventWriter, Service, ServiceMut, ServiceRef,
+        System, SystemParam, SystemResult, SystemSet, Time, Timer, Timers, Transitions, With,
+        Without, World, each,
     };
 }
 

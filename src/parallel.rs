@@ -15,15 +15,16 @@ pub(crate) const WAKE_NANOS: u64 = 20_000;
 pub(crate) const JOB_NANOS: u64 = 10_000;
 
 /// Where work runs. It never changes a result.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Dispatch {
     /// Measure the work, keep what is light on the calling thread, and spread the rest.
     #[default]
     Auto,
-    /// Always use the pool, however light the work: for tests, and to shake out races.
+    /// Always use the pool, however light the work: to shake races out of a small test.
     Pooled,
-    /// Run systems and the engine's parallel loops one after another on the calling thread.
+    /// Run systems and the engine's parallel loops one after another on the calling thread: for a
+    /// debugger, or for many small containers side by side.
     Inline,
 }
 

@@ -26,6 +26,18 @@ fn shorten(full: &str) -> String {
     short
 }
 
+/// Implements `Debug` as the type's name alone: `debug_as_name!([T] Claims<'_, T>)`.
+macro_rules! debug_as_name {
+    ($([$($generics:tt)*])? $Name:ident $(<$($argument:tt),*>)?) => {
+        impl<$($($generics)*)?> std::fmt::Debug for $Name$(<$($argument),*>)? {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_struct(stringify!($Name)).finish_non_exhaustive()
+            }
+        }
+    };
+}
+pub(crate) use debug_as_name;
+
 #[cfg(test)]
 mod tests {
     use super::shorten;

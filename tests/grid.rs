@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use weft_ecs::prelude::*;
 use weft_ecs::rayon::{self, ThreadPool, ThreadPoolBuilder};
-use weft_ecs::{Coordinate, Dispatch, Error, Neighbour, NeighbourGrid};
+use weft_ecs::{Coordinate, Dispatch, Error, Neighbour};
 
 /// A payload, a displacement and a squared distance.
 type Found<S, const D: usize> = (usize, [S; D], S);
@@ -35,7 +35,9 @@ fn filled<S: Coordinate, const D: usize>(
     points: &[[S; D]],
 ) -> NeighbourGrid<S, D, usize> {
     let mut grid = grid.unwrap();
-    grid.rebuild_from_slice(points, |index, &point| (point, index));
+    grid.rebuild_from_slice(World::new().parallel(), points, |index, &point| {
+        (point, index)
+    });
     grid
 }
 
@@ -320,7 +322,7 @@ fn the_order_is_the_same_at_any_thread_count_and_from_a_slice() {
     let visible = world.query_filtered::<&Place, Without<Hidden>>();
     let places: Vec<&Place> = visible.iter().collect();
     let mut expected = new_grid().unwrap();
-    expected.rebuild_from_slice(&places, |_, place| (place.0, place.1));
+    expected.rebuild_from_slice(world.parallel(), &places, |_, place| (place.0, place.1));
     assert_eq!(expected.len(), places.len());
 
     for pool in [1, 2, 8].map(lasting_pool) {
@@ -334,6 +336,18 @@ fn the_order_is_the_same_at_any_thread_count_and_from_a_slice() {
 }
 
 #[test]
+fn a_rebuild_from_a_slice_stays_on_the_containers_pool() {
+    let pool = lasting_pool(2);
+    let container = container_on(&pool, Dispatch::Pooled);
+    let (points, mut grid) = (vec![[1.0; 2]; 10_000], new_grid().unwrap());
+    grid.rebuild_from_slice(container.world().parallel(), &points, |index, &point| {
+        assert!(pool.current_thread_index().is_some());
+        (point, index)
+    });
+    assert_eq!(grid.len(), points.len());
+}
+
+#[test]
 fn points_in_one_place_keep_their_input_order() {
     let grid = filled(new_grid(), &vec![[3.0; 2]; 10_000]);
     assert!(stored(&grid).iter().map(|found| found.0).eq(0..10_000));
@@ -344,10 +358,13 @@ fn a_rebuild_leaves_no_trace_of_earlier_ones_even_after_a_panic() {
     let points: Vec<[f32; 2]> = (0..10_000).map(|i| [i as f32 * 0.3, i as f32]).collect();
     let mut grid = new_grid().unwrap();
     assert!(grid.is_empty() && stored(&grid).is_empty());
+    let world = World::new();
     for count in [10_000, 5, 0, 5_000] {
-        grid.rebuild_from_slice(&points[..count], |index, &point| (point, index));
+        grid.rebuild_from_slice(world.parallel(), &points[..count], |index, &point| {
+            (point, index)
+        });
         let failed = catch_unwind(AssertUnwindSafe(|| {
-            grid.rebuild_from_slice(&points, |index, &point| {
+            grid.rebuild_from_slice(world.parallel(), &points, |index, &point| {
                 assert_ne!(index, 9_000, "on purpose");
                 (point, 0)
             });
@@ -401,7 +418,8 @@ fn rebuilds_and_searches_allocate_nothing_while_points_crowd_together() {
                 place.0 = place.0.map(|x| x * 0.6);
                 points.push(place.0);
             }
-            from_slice.rebuild_from_slice(&points, |index, &point| (point, index));
+            let parallel = container.world().parallel();
+            from_slice.rebuild_from_slice(parallel, &points, |index, &point| (point, index));
             assert!(from_slice.nearest([50.0; 2], 99.0, |_| true).is_some());
             ALLOCATIONS.load(SeqCst) - before
         };

@@ -5,7 +5,7 @@
 use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
 use weft_ecs::prelude::*;
-use weft_ecs::{ContainerHandle, Dispatch, LogSink, Manager, Service, ServiceContext};
+use weft_ecs::{ContainerHandle, Dispatch, LogSink, Manager, ServiceContext};
 
 /// Only ever turns a hang into a failure.
 const PATIENCE: Duration = Duration::from_secs(60);

@@ -5,8 +5,8 @@ use glam::Vec2;
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 use std::f32::consts::TAU;
+use weft_ecs::Error;
 use weft_ecs::prelude::*;
-use weft_ecs::{Error, NeighbourGrid};
 
 pub const SIGHT: f32 = 1.0;
 /// The distance flown in a pass.

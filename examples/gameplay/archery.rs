@@ -4,7 +4,6 @@ use crate::combat::{Damage, Health};
 use crate::poison::Dose;
 use crate::stacks::{Item, Stacks};
 use weft_ecs::prelude::*;
-use weft_ecs::{Audience, Handleable};
 
 #[derive(Component)]
 pub struct Archer {

@@ -1,8 +1,8 @@
 //! Curses, which veto picking up. That system knows nothing of them.
 
 use crate::pickup::PickUp;
+use weft_ecs::Error;
 use weft_ecs::prelude::*;
-use weft_ecs::{Cancellable, Error};
 
 #[derive(Component)]
 #[component(sparse)]

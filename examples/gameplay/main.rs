@@ -16,8 +16,8 @@ use curses::Cursed;
 use pickup::Reaching;
 use stacks::{CarriedBy, Item, Stack};
 use std::fmt::Debug;
+use weft_ecs::Error;
 use weft_ecs::prelude::*;
-use weft_ecs::{Error, Prefab};
 
 const EXPECTED_CHRONICLE: [&str; 14] = [
     "item/refused: it is cursed",

@@ -1,7 +1,6 @@
 //! Picking things up: attempt, then act unless another system has cancelled.
 
 use crate::stacks::{CarriedBy, Stack};
-use weft_ecs::Cancellable;
 use weft_ecs::prelude::*;
 
 /// The stack that a creature wants.

@@ -1,8 +1,8 @@
 //! Poison, with the pattern that adds a missing component.
 
 use crate::combat::Damage;
+use weft_ecs::Error;
 use weft_ecs::prelude::*;
-use weft_ecs::{Error, Handleable};
 
 /// The damage in each pass.
 #[derive(Component)]

@@ -6,8 +6,8 @@ use crate::model::Step;
 use crate::sites::Sites;
 use crate::space::{PeriodicBox, difference, length_squared};
 use std::f64::consts::PI;
+use weft_ecs::Error;
 use weft_ecs::prelude::*;
-use weft_ecs::{Error, NeighbourGrid};
 
 const SKIN: f64 = 0.3;
 
@@ -88,8 +88,10 @@ pub fn empty_grid(space: PeriodicBox, reach: f64) -> Result<Grid, Error> {
     Grid::bounded(max.map(|x| -x), max, reach)
 }
 
-pub fn fill_grid(sites: Res<Sites>, mut grid: ResMut<Grid>) {
-    grid.rebuild_from_slice(&sites.positions, |site, &position| (position, site as u32));
+pub fn fill_grid(sites: Res<Sites>, mut grid: ResMut<Grid>, parallel: Parallel) {
+    grid.rebuild_from_slice(parallel, &sites.positions, |site, &position| {
+        (position, site as u32)
+    });
 }
 
 pub fn find_neighbours(

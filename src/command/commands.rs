@@ -9,6 +9,7 @@ use crate::entity::Entity;
 use crate::error::Outcome;
 use crate::output::{ParOutput, Sealed};
 use crate::segments::{Segment, Segments};
+use crate::type_name::debug_as_name;
 use crate::world::{Audience, Bundle, Prefab, World};
 use atomic_refcell::AtomicRefMut;
 use std::cell::{RefCell, RefMut};
@@ -36,10 +37,14 @@ pub struct Commands<'w> {
     world: &'w World,
 }
 
+debug_as_name!(Commands<'_>);
+
 /// Commands for a row system or a parallel loop. They are applied in row order.
 ///
 /// [`spawn`](Self::spawn) returns no id here: the entity gets one when the command is applied.
 pub struct RowCommands<'w>(&'w mut Queue);
+
+debug_as_name!(RowCommands<'_>);
 
 /// The commands that are the same in both types.
 macro_rules! common_commands {
@@ -92,6 +97,15 @@ macro_rules! common_commands {
                 event,
                 follow_up,
             });
+        }
+
+        /// Adds an event to its type's queue, as [`World::send_event`] does.
+        ///
+        /// The plan does not know of it, so put a reader that needs it in this pass
+        /// [`after`](crate::IntoSystems::after) this system. An [`EventWriter`](crate::EventWriter) needs
+        /// no such care, and is faster.
+        pub fn send_event<E: Send + Sync + 'static>(&mut self, event: E) {
+            self.queue(move |world: &mut World| world.send_event(event));
         }
 
         /// Publishes a topic, as [`World::publish`] does.

@@ -8,6 +8,7 @@ use crate::command::Commands;
 use crate::error::{Error, Outcome};
 use crate::log::Level;
 use crate::system::{Declare, IntoSystems, Run, SystemConfig, SystemGroup, SystemParam};
+use crate::type_name::debug_as_name;
 use crate::world::World;
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -56,6 +57,8 @@ pub struct Control<'w> {
     /// The messages recorded in this run, by container and system.
     in_flight: BTreeMap<(String, String), usize>,
 }
+
+debug_as_name!(Control<'_>);
 
 impl Control<'_> {
     fn apply(&mut self, action: impl FnOnce(&mut World) + Send + 'static) {

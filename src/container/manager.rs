@@ -124,7 +124,7 @@ impl Manager {
         }
     }
 
-    /// As [`get_or_create`](Self::get_or_create), with a new UUID as the name.
+    /// As [`get_or_create`](Self::get_or_create), with a new UUID as the name, and with the same errors.
     pub fn create(
         &self,
         set_up: impl FnOnce(ContainerBuilder) -> Result<Container, Error>,
@@ -152,6 +152,9 @@ impl Manager {
     }
 
     /// Sends a message to `destination.container`. See [`ContainerHandle::send`].
+    ///
+    /// # Errors
+    /// As for that method, and if the message names no container.
     pub fn send(&self, message: Value) -> Result<(), Error> {
         let address = Address::of(&message)?;
         let name = address.required_container()?;

@@ -42,7 +42,7 @@ impl Container {
                 container.update()?;
                 left = if container.is_stopped() { 0 } else { left - 1 };
             }
-            Ok(left)
+            Ok::<u64, Error>(left)
         };
         // A shared pool is entered once per pass: a worker that waits for one container may pick up
         // another's job, and must not be kept for the whole run.

@@ -1,6 +1,6 @@
-//! The ways that user code ends.
+//! The ways that user code fails.
 
-use super::{BoxError, Error, SystemResult};
+use super::{BoxError, Error};
 use crate::unwind::Panic;
 
 /// How a piece of user code failed, before anyone has said whose it was.
@@ -43,44 +43,5 @@ impl Fault {
 impl From<Panic> for Fault {
     fn from(panic: Panic) -> Self {
         Self::Panicked(panic.into_message())
-    }
-}
-
-/// What a system or other callback may return: `()`, or `Result<(), E>` for any error type.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be returned here",
-    note = "return `()`, `SystemResult` or `Result<(), E>`"
-)]
-pub trait Outcome {
-    #[doc(hidden)]
-    fn into_result(self) -> SystemResult;
-}
-
-impl Outcome for () {
-    #[inline]
-    fn into_result(self) -> SystemResult {
-        Ok(())
-    }
-}
-
-impl<E: Into<BoxError>> Outcome for Result<(), E> {
-    #[inline]
-    fn into_result(self) -> SystemResult {
-        self.map_err(Into::into)
-    }
-}
-
-/// Names the never type on stable Rust, so that `|| panic!()` is a system.
-pub trait Returns {
-    type Output;
-}
-
-impl<R> Returns for fn() -> R {
-    type Output = R;
-}
-
-impl Outcome for <fn() -> ! as Returns>::Output {
-    fn into_result(self) -> SystemResult {
-        self
     }
 }

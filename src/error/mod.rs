@@ -2,8 +2,9 @@
 
 mod fault;
 mod messages;
+mod outcome;
 
-pub use fault::Outcome;
+pub use outcome::Outcome;
 
 pub(crate) use fault::Fault;
 

@@ -7,7 +7,7 @@ macro_rules! flagged_event {
         $(#[$doc])*
         ///
         /// It dereferences to the event. Later handlers still run, and can look at the flag.
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
         pub struct $Wrapper<E> {
             event: E,
             flag: bool,

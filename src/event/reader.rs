@@ -1,6 +1,7 @@
 //! Reading a queue.
 
 use super::queue::EventQueue;
+use crate::type_name::debug_as_name;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// A system parameter that iterates over the events of type `E` that it has not taken yet, oldest first.
@@ -12,6 +13,8 @@ pub struct EventReader<'w, E> {
     queue: &'w EventQueue<E>,
     next: &'w AtomicU64,
 }
+
+debug_as_name!([E] EventReader<'_, E>);
 
 impl<'w, E> EventReader<'w, E> {
     pub(crate) fn new(queue: &'w EventQueue<E>, next: &'w AtomicU64) -> Self {

@@ -2,6 +2,7 @@
 
 use crate::output::segmented_output;
 use crate::segments::Segments;
+use crate::type_name::debug_as_name;
 
 /// A system parameter that sends events of type `E` to every [`EventReader`](crate::EventReader).
 ///
@@ -27,8 +28,12 @@ use crate::segments::Segments;
 /// ```
 pub struct EventWriter<'w, E>(pub(crate) &'w mut Segments<Vec<E>>);
 
+debug_as_name!([E] EventWriter<'_, E>);
+
 /// An [`EventWriter`] for a row system or a parallel loop. Its events keep row order.
 pub struct RowEventWriter<'w, E>(pub(crate) &'w mut Vec<E>);
+
+debug_as_name!([E] RowEventWriter<'_, E>);
 
 impl<E> EventWriter<'_, E> {
     /// Sends one event.
@@ -49,6 +54,12 @@ impl<E> RowEventWriter<'_, E> {
     #[inline]
     pub fn send(&mut self, event: E) {
         self.0.push(event);
+    }
+}
+
+impl<E> Extend<E> for RowEventWriter<'_, E> {
+    fn extend<I: IntoIterator<Item = E>>(&mut self, events: I) {
+        self.0.extend(events);
     }
 }
 

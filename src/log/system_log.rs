@@ -32,6 +32,11 @@ impl Log {
         logger.write(level, Some(&system), &message);
     }
 
+    /// Logs one line at [`Level::Debug`].
+    pub fn debug(&self, message: impl fmt::Display) {
+        self.write(Level::Debug, message);
+    }
+
     /// Logs one line at [`Level::Info`].
     pub fn info(&self, message: impl fmt::Display) {
         self.write(Level::Info, message);
@@ -40,6 +45,11 @@ impl Log {
     /// Logs one line at [`Level::Warning`].
     pub fn warn(&self, message: impl fmt::Display) {
         self.write(Level::Warning, message);
+    }
+
+    /// Logs one line at [`Level::Error`]. The pass goes on.
+    pub fn error(&self, message: impl fmt::Display) {
+        self.write(Level::Error, message);
     }
 
     /// Lines logged meanwhile wait behind the earlier ones, so that none overtakes.

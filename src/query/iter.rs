@@ -4,6 +4,7 @@ use super::data::QueryData;
 use super::filter::QueryFilter;
 use super::selection::{Rows, Selection};
 use super::term::Term;
+use crate::type_name::debug_as_name;
 use std::iter::FusedIterator;
 
 /// The items of a query: table by table in creation order, then row by row.
@@ -12,6 +13,8 @@ pub struct QueryIter<'w, D: QueryData, F: QueryFilter = ()> {
     current: Option<Rows<'w, D, F>>,
     rest: Selection<'w, D, F>,
 }
+
+debug_as_name!([D: QueryData, F: QueryFilter] QueryIter<'_, D, F>);
 
 impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
     /// # Safety
@@ -100,6 +103,8 @@ impl<D: QueryData, F: QueryFilter> FusedIterator for QueryIter<'_, D, F> {}
 /// data that includes them comes one row at a time.
 #[must_use = "iterators do nothing unless consumed"]
 pub struct Slices<'w, D: QueryData, F: QueryFilter = ()>(pub(super) QueryIter<'w, D, F>);
+
+debug_as_name!([D: QueryData, F: QueryFilter] Slices<'_, D, F>);
 
 impl<'w, D: QueryData, F: QueryFilter> Iterator for Slices<'w, D, F> {
     type Item = D::Slices<'w>;

@@ -5,6 +5,7 @@ use super::data::QueryData;
 use super::filter::QueryFilter;
 use super::selection::Selection;
 use crate::parallel::{Seek, halve};
+use crate::type_name::debug_as_name;
 use rayon::iter::ParallelIterator;
 use rayon::iter::plumbing::{Folder, UnindexedConsumer, UnindexedProducer, bridge_unindexed};
 use std::ops::Range;
@@ -16,6 +17,8 @@ use std::ops::Range;
 /// panic, which other items were visited depends on timing, as it does not in a `ParLoop`.
 #[must_use = "iterators do nothing unless consumed"]
 pub struct QueryParIter<'w, D: QueryData, F: QueryFilter = ()>(Selection<'w, D, F>);
+
+debug_as_name!([D: QueryData, F: QueryFilter] QueryParIter<'_, D, F>);
 
 impl<'w, D: QueryData, F: QueryFilter> QueryParIter<'w, D, F> {
     /// # Safety

@@ -7,6 +7,7 @@ use super::selection::{Rows, Selection};
 use crate::output::ParOutput;
 use crate::parallel::{Cost, Pool, reduce_blocks};
 use crate::segments::Segments;
+use crate::type_name::debug_as_name;
 use std::num::NonZeroUsize;
 
 /// A parallel loop over a query, from [`Query::par`](crate::Query::par) or
@@ -35,6 +36,8 @@ pub struct ParLoop<'w, D: QueryData, F: QueryFilter = ()> {
     cost: Option<&'w Cost>,
     block_rows: Option<NonZeroUsize>,
 }
+
+debug_as_name!([D: QueryData, F: QueryFilter] ParLoop<'_, D, F>);
 
 impl<'w, D: QueryData, F: QueryFilter> ParLoop<'w, D, F> {
     /// # Safety

@@ -33,6 +33,7 @@ type ReadItem<'w, D> = <<D as QueryData>::ReadOnly as QueryData>::Item<'w>;
 ///     }
 /// }
 /// ```
+#[must_use = "a query does nothing until it is iterated over or asked"]
 pub struct Query<'w, D: QueryData, F: QueryFilter = ()> {
     selection: Selection<'w, D, F>,
     loop_cost: Option<&'w Cost>,
@@ -98,7 +99,8 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         unsafe { self.selection().get(entity) }
     }
 
-    /// Writes the items of several entities at once.
+    /// Writes the items of several entities at once. Unlike [`get_mut`](Self::get_mut) it gives a `Result`,
+    /// which says which entity was refused and why.
     ///
     /// # Errors
     /// [`Error::DuplicateEntity`], [`Error::DeadEntity`] or [`Error::QueryMismatch`].

@@ -133,7 +133,8 @@ impl Plan {
     }
 
     /// The position in [`stages`](Self::stages) of the system with this handle.
-    pub fn stage_of(&self, handle: &str) -> Option<usize> {
+    pub fn stage_of(&self, handle: impl AsRef<str>) -> Option<usize> {
+        let handle = handle.as_ref();
         (self.stages.iter())
             .position(|stage| stage.systems.iter().any(|system| system.handle == handle))
     }

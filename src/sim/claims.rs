@@ -4,13 +4,14 @@ use crate::entity::Entity;
 use crate::output::segmented_output;
 use crate::segments::Segments;
 use crate::system::{Declare, Run, SystemParam};
+use crate::type_name::debug_as_name;
 use crate::world::World;
 use std::cmp::Ordering;
 
 const UNCLAIMED: u32 = u32::MAX;
 
 /// One entity's bid for another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Claim<K> {
     /// What is wanted.
@@ -67,8 +68,12 @@ pub struct Claims<'w, K> {
     world: &'w World,
 }
 
+debug_as_name!([K] Claims<'_, K>);
+
 /// The way to make [`Claims`] inside a parallel loop.
 pub struct RowClaims<'w, K>(&'w mut Vec<Claim<K>>);
+
+debug_as_name!([K] RowClaims<'_, K>);
 
 impl<K: PartialOrd> Claims<'_, K> {
     /// Makes a claim. One on a dead target is ignored.

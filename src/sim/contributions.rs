@@ -5,6 +5,7 @@ use crate::output::segmented_output;
 use crate::query::{Query, QueryData, QueryFilter};
 use crate::segments::Segments;
 use crate::system::{Declare, Run, SystemParam};
+use crate::type_name::debug_as_name;
 
 /// A system parameter that gathers values meant for other entities, from a parallel loop or not, and then
 /// applies them in row order. A float total has the same bits at any thread count.
@@ -24,8 +25,12 @@ use crate::system::{Declare, Run, SystemParam};
 /// ```
 pub struct Contributions<'w, V>(&'w mut Segments<Vec<(Entity, V)>>);
 
+debug_as_name!([V] Contributions<'_, V>);
+
 /// The way to add to [`Contributions`] inside a parallel loop.
 pub struct RowContributions<'w, V>(&'w mut Vec<(Entity, V)>);
+
+debug_as_name!([V] RowContributions<'_, V>);
 
 impl<V> Contributions<'_, V> {
     /// Notes a value for `target`.

@@ -77,12 +77,14 @@ impl Random {
     /// An independent stream for one entity. It is the same however much of this one has been used, so
     /// two calls for one entity in one run give the same numbers.
     #[inline]
+    #[must_use]
     pub fn for_entity(&self, entity: Entity) -> Self {
         Self::derive(self.key, Source::Entity, entity.to_bits())
     }
 
     /// As [`for_entity`](Self::for_entity), for anything else that has a number, such as a grid cell.
     #[inline]
+    #[must_use]
     pub fn for_key(&self, key: u64) -> Self {
         Self::derive(self.key, Source::Key, key)
     }
@@ -110,6 +112,7 @@ impl TryRng for Random {
 impl World {
     /// A random stream for set-up code, handlers and exclusive systems, keyed by the seed, the pass and
     /// `label`. Two calls with one label in one pass give the same numbers.
+    #[must_use]
     pub fn random(&self, label: &str) -> Random {
         let pass = Random::of_pass(self, Source::World, 0).key;
         Random::from_key(pass ^ xxh3_128_with_seed(label.as_bytes(), self.seed))

@@ -40,14 +40,16 @@ pub(super) fn io_error(source: io::Error) -> Error {
     }
 }
 
-fn naming(verb: &str, path: &Path, error: Error) -> Error {
-    match error {
-        Error::Io { source, .. } => Error::Io {
-            action: format!("{verb} `{}`", path.display()),
-            source,
-        },
-        other => other,
+fn naming(verb: &str, path: &Path, mut error: Error) -> Error {
+    let path = path.display();
+    match &mut error {
+        Error::Io { action, .. } => *action = format!("{verb} `{path}`"),
+        Error::CorruptCheckpoint { reason } | Error::CheckpointMismatch { reason } => {
+            *reason += &format!(" (file `{path}`)");
+        }
+        _ => {}
     }
+    error
 }
 
 fn try_replace(

@@ -20,7 +20,7 @@ const TRANSIENT: &str = "is transient";
 
 /// Something that two runs can differ in. See
 /// [`ContainerBuilder::find_divergence`](crate::ContainerBuilder::find_divergence).
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Subject {
     /// Whether a system or a pass failed, and with what message.

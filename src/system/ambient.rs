@@ -8,12 +8,15 @@ use crate::entity::Entity;
 use crate::log::Log;
 use crate::parallel::Cost;
 use crate::slices::Parallel;
+use crate::type_name::debug_as_name;
 use crate::world::World;
 use std::sync::Arc;
 
 /// A parameter of systems and row systems that looks up entity handles and shared resources.
 #[derive(Clone, Copy)]
 pub struct Names<'w>(&'w World);
+
+debug_as_name!(Names<'_>);
 
 impl<'w> Names<'w> {
     /// As [`World::entity_by_handle`].

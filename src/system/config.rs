@@ -12,6 +12,7 @@ use crate::type_name::short_name;
 use crate::world::{Aspect, World};
 use serde_json::Value;
 use std::any::TypeId;
+use std::fmt;
 use std::ops::Range;
 use std::time::Duration;
 
@@ -47,6 +48,10 @@ pub(crate) struct Code {
 }
 
 type Hook = Box<dyn FnOnce(&mut World) -> SystemResult + Send>;
+
+fn erase<R: Outcome>(hook: impl FnOnce(&mut World) -> R + Send + 'static) -> Hook {
+    Box::new(|world| hook(world).into_result())
+}
 
 #[derive(Default)]
 pub(super) struct Hooks {
@@ -123,7 +128,21 @@ impl SystemGroup {
     }
 }
 
-/// Seals [`IntoSystems`], and lets its methods work on one system or many.
+impl fmt::Debug for SystemConfig {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("SystemConfig")
+            .field(&self.0.names()[0])
+            .finish()
+    }
+}
+
+impl fmt::Debug for SystemGroup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("SystemGroup").field(&self.names()).finish()
+    }
+}
+
+/// Lets the methods of [`IntoSystems`] work on one system or many.
 pub trait Config {
     fn group(&mut self) -> &mut SystemGroup;
 }
@@ -181,10 +200,14 @@ pub trait IntoSystems<Marker>: Sized {
     /// [`SystemConfig`] for one system and [`SystemGroup`] for several.
     type Config: Config;
 
-    /// Erases the type, so that different systems can go in one `Vec`.
+    /// Erases the type, so that different systems can go in one `Vec`. To make a type of your own stand for
+    /// some systems, implement this method alone, with that type as `Marker`.
     fn into_config(self) -> Self::Config;
 
     /// Sets the handle. Without one it is the function's or type's name, numbered if that is taken.
+    ///
+    /// Checkpoints know a system by its handle. Another compiler may spell the name of a closure, or of
+    /// anything generic, differently, so name those in a program that keeps checkpoints.
     fn named(self, handle: impl Into<String>) -> SystemConfig
     where
         Self: IntoSystems<Marker, Config = SystemConfig>,
@@ -282,12 +305,7 @@ pub trait IntoSystems<Marker>: Sized {
     where
         Self: IntoSystems<Marker, Config = SystemConfig>,
     {
-        edit_one(self, |spec| {
-            spec.code
-                .hooks
-                .init
-                .push(Box::new(|world| hook(world).into_result()))
-        })
+        edit_one(self, |spec| spec.code.hooks.init.push(erase(hook)))
     }
 
     /// Adds a hook as [`System::shutdown`](crate::System::shutdown).
@@ -298,12 +316,7 @@ pub trait IntoSystems<Marker>: Sized {
     where
         Self: IntoSystems<Marker, Config = SystemConfig>,
     {
-        edit_one(self, |spec| {
-            spec.code
-                .hooks
-                .shutdown
-                .push(Box::new(|world| hook(world).into_result()))
-        })
+        edit_one(self, |spec| spec.code.hooks.shutdown.push(erase(hook)))
     }
 
     /// Sets a hook as [`System::export`](crate::System::export).

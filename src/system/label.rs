@@ -56,13 +56,19 @@ impl fmt::Debug for SystemHandle {
 /// A name for several systems, which others can be ordered against all at once.
 ///
 /// A plain string does as well, unless a system has the same name.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SystemSet(pub(crate) Arc<str>);
 
 impl SystemSet {
     /// The set of this name.
     pub fn new(name: impl AsRef<str>) -> Self {
         Self(name.as_ref().into())
+    }
+}
+
+impl fmt::Display for SystemSet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
     }
 }
 

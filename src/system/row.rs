@@ -10,6 +10,7 @@ use crate::parallel::Seek;
 use crate::query::{Blocks, Matches, QueryCache, QueryData, QueryFilter};
 use crate::storage::Table;
 use crate::tuples::for_tuples;
+use crate::type_name::debug_as_name;
 use crate::unwind::FirstPanic;
 use crate::world::World;
 use std::marker::PhantomData;
@@ -28,8 +29,14 @@ pub trait RowFunction<Marker>: Send + Sync + 'static {
     type Params: RowParam;
 
     #[doc(hidden)]
+    const SEAL: Seal;
+
+    #[doc(hidden)]
     fn call(&self, params: <Self::Params as RowParam>::Item<'_>);
 }
+
+/// No other crate can name it, and so none can implement [`RowFunction`].
+pub struct Seal;
 
 macro_rules! row_function {
     ($($T:ident $t:ident),*) => {
@@ -40,6 +47,7 @@ macro_rules! row_function {
             F: Fn($($T),*) + Fn($($T::Item<'_>),*) + Send + Sync + 'static,
         {
             type Params = ParamList<($($T,)*)>;
+            const SEAL: Seal = Seal;
 
             #[inline(always)]
             fn call(&self, ($($t,)*): ($($T::Item<'_>,)*)) {
@@ -87,6 +95,8 @@ pub struct Each<F, M, Filter = (), const WIDE: bool = false> {
     block_rows: Option<NonZeroUsize>,
     types: PhantomData<fn() -> (M, Filter)>,
 }
+
+debug_as_name!([F, M, Filter, const WIDE: bool] Each<F, M, Filter, WIDE>);
 
 impl<F, M, Filter, const WIDE: bool> Each<F, M, Filter, WIDE> {
     /// Uses wider vector instructions (AVX2) where the processor has them. No value changes.

@@ -5,7 +5,7 @@ use crate::clock::Rhythm;
 use crate::codec::{AnyValue, Codec};
 use crate::event::ReadPosition;
 use crate::storage::Tick;
-use crate::type_name::short_name;
+use crate::type_name::{debug_as_name, short_name};
 use crate::world::WatchLog;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -45,6 +45,8 @@ pub struct SavedState<'a> {
     place: &'a mut dyn Place,
     codec: Codec,
 }
+
+debug_as_name!(SavedState<'_>);
 
 impl<'a> SavedState<'a> {
     /// Saves `state`, and overwrites it on loading.

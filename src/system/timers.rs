@@ -32,6 +32,7 @@ use std::time::Duration;
 /// # Ok::<(), weft_ecs::Error>(())
 /// ```
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[must_use = "pass it to `timer` or `Timers::add`"]
 pub struct Timer {
     pub(crate) name: Arc<str>,
     pub(crate) rhythm: Rhythm,

@@ -14,7 +14,6 @@ use std::marker::PhantomData;
 ///
 /// ```
 /// # use weft_ecs::prelude::*;
-/// use weft_ecs::{Aspect, Transitions};
 /// # #[derive(Component)] struct Hungry;
 /// # #[derive(Component)] struct Asleep;
 ///
@@ -30,6 +29,13 @@ use std::marker::PhantomData;
 /// ```
 #[derive(Debug)]
 pub struct Transitions<'w>(&'w WatchLog);
+
+impl Transitions<'_> {
+    /// Whether no transition is waiting.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+}
 
 impl Iterator for Transitions<'_> {
     type Item = Transition;
@@ -64,6 +70,13 @@ unsafe impl SystemParam for Transitions<'_> {
 /// since the system was added. Each comes once, however seldom the system runs.
 #[derive(Debug)]
 pub struct Removed<'w, T: Tracked>(Transitions<'w>, PhantomData<T>);
+
+impl<T: Tracked> Removed<'_, T> {
+    /// Whether no entity is waiting.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
 
 impl<T: Tracked> Iterator for Removed<'_, T> {
     type Item = Entity;

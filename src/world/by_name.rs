@@ -7,9 +7,6 @@ use crate::error::Error;
 use std::any::Any;
 
 /// Components by [name](crate::Component::name).
-///
-/// Those that return a `Result` fail with [`Error::AmbiguousName`] if the entity has two components of
-/// that name.
 impl World {
     /// The names of the entity's components, sorted; none if it is dead.
     pub fn component_names(&self, entity: Entity) -> Vec<&str> {
@@ -24,6 +21,9 @@ impl World {
     }
 
     /// The entity's component of this name. `downcast_ref` gives the value.
+    ///
+    /// # Errors
+    /// [`Error::AmbiguousName`] if it has two.
     pub fn get_by_name(&self, entity: Entity, name: &str) -> Result<Option<&dyn Any>, Error> {
         Ok(self
             .component_named(entity, name)?
@@ -31,6 +31,9 @@ impl World {
     }
 
     /// Removes and drops the entity's component of this name, and returns whether it had one.
+    ///
+    /// # Errors
+    /// [`Error::AmbiguousName`] if it has two; or a handler's failure, after the removal.
     pub fn remove_by_name(&mut self, entity: Entity, name: &str) -> Result<bool, Error> {
         let Some(component) = self.component_named(entity, name)? else {
             return Ok(false);

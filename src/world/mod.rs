@@ -18,7 +18,9 @@ mod structure;
 pub use aspect::Aspect;
 pub use bundle::{Bundle, BundleTypes, ComponentSink};
 pub use handles::uuid;
-pub use notify::{Audience, Handler, Subscription, Topic, Transition};
+pub use notify::{
+    Audience, BroadcastFn, DirectedFn, Handler, LifecycleFn, Subscription, Topic, Transition,
+};
 pub use prefab::Prefab;
 
 pub(crate) use notify::{BuiltIn, Held, WatchLog};
@@ -45,7 +47,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 /// Tells worlds apart, so that state cached for one is never used with another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct WorldId(u64);
 
 /// Entities, their components, and resources: the data of a simulation.

@@ -18,8 +18,6 @@ struct Part {
 ///
 /// ```
 /// # use weft_ecs::prelude::*;
-/// use weft_ecs::Prefab;
-///
 /// #[derive(Component, Clone)] struct Legs(u8);
 /// #[derive(Component, Clone)] struct Speed(f32);
 ///

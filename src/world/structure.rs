@@ -123,6 +123,9 @@ impl World {
 
     /// Takes a component off an entity. `None` means that the entity is dead or has no `T`, and that
     /// nothing changed.
+    ///
+    /// # Panics
+    /// If a lifecycle handler fails, once the change is complete.
     #[inline]
     #[track_caller]
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
@@ -141,6 +144,9 @@ impl World {
 
     /// Destroys an entity and drops its components. Returns `false`, and changes nothing, if it is not
     /// alive.
+    ///
+    /// # Panics
+    /// If a lifecycle handler fails, once the change is complete.
     #[inline]
     #[track_caller]
     pub fn despawn(&mut self, entity: Entity) -> bool {
@@ -148,6 +154,9 @@ impl World {
     }
 
     /// Despawns every entity that is alive now. Resources stay.
+    ///
+    /// # Panics
+    /// If a lifecycle handler fails, once the change is complete.
     #[track_caller]
     pub fn clear(&mut self) {
         let living: Vec<Entity> = self

@@ -23,3 +23,4 @@ mod queries;
 mod replaced_world;
 mod row_systems;
 mod systems;
+mod traits;

@@ -1,8 +1,8 @@
 //! Aspects: listing their matches, and watching them.
 
 use crate::support::*;
+use weft_ecs::SystemConfig;
 use weft_ecs::prelude::*;
-use weft_ecs::{Aspect, Prefab, SystemConfig, Transitions};
 
 const ENTERED: bool = true;
 const LEFT: bool = false;

@@ -2,7 +2,6 @@
 
 use crate::support::*;
 use weft_ecs::prelude::*;
-use weft_ecs::{Prefab, Service};
 
 /// A container after its first pass, and the name and payload of each topic that matches from then on.
 fn listening<T: Clone + Send + 'static>(pattern: &str) -> (Container, Notes<(String, T)>) {

@@ -1,8 +1,8 @@
 //! Directed and broadcast events, raised with the whole world.
 
 use crate::support::*;
+use weft_ecs::Error;
 use weft_ecs::prelude::*;
-use weft_ecs::{Audience, Cancellable, Error, Handleable};
 
 #[test]
 fn a_directed_event_reaches_the_handlers_of_the_components_that_the_entity_has() -> TestResult {

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use weft_ecs::prelude::*;
-use weft_ecs::{Audience, Error, Subscription, SystemConfig};
+use weft_ecs::{Error, Subscription, SystemConfig};
 
 /// A world with one entity to ping.
 struct Pinged {

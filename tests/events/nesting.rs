@@ -1,8 +1,8 @@
 //! Events raised by handlers.
 
 use crate::support::*;
+use weft_ecs::Error;
 use weft_ecs::prelude::*;
-use weft_ecs::{Audience, Error};
 
 /// Its handler raises it again, with one less, until it is zero.
 struct Countdown(u32);

@@ -2,7 +2,6 @@
 
 use crate::support::*;
 use std::sync::Arc;
-use weft_ecs::Prefab;
 use weft_ecs::prelude::*;
 
 /// The entity's `A`, `B` and `Flag`.

@@ -38,6 +38,18 @@ fn a_reader_gets_an_earlier_writers_events_in_the_same_pass_and_a_later_ones_in_
 }
 
 #[test]
+fn an_event_sent_through_commands_arrives_when_their_stage_ends() -> TestResult {
+    let send = |mut commands: Commands, time: Time| commands.send_event(Number(time.pass() as u32));
+    let ((mate, got_mate), (later, got_later)) = (reader(), reader());
+    let mut sim = serial();
+    sim.add_systems((send.named("send"), mate, later.after("send")))?;
+    sim.run(3)?;
+    assert_eq!(got_mate.take(), [0, 1]);
+    assert_eq!(got_later.take(), [0, 1, 2]);
+    Ok(())
+}
+
+#[test]
 fn readers_that_run_less_often_than_the_writer_miss_nothing_and_see_nothing_twice() -> TestResult {
     let [(quick, got_quick), (slow, got_slow), (gated, got_gated)] = [(); 3].map(|()| reader());
     let gated = gated.run_if(|time: Time| time.pass() % 7 == 6);

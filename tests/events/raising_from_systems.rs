@@ -2,7 +2,6 @@
 
 use crate::support::*;
 use weft_ecs::prelude::*;
-use weft_ecs::{Audience, Cancellable};
 
 #[test]
 fn an_exclusive_system_raises_at_once_and_a_parallel_one_when_its_stage_ends() -> TestResult {

@@ -2,7 +2,6 @@
 
 use crate::support::*;
 use weft_ecs::prelude::*;
-use weft_ecs::{Service, ServiceMut, ServiceRef};
 
 #[derive(Component)]
 struct Health(u32);

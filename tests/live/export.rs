@@ -4,8 +4,8 @@ use crate::support::*;
 use serde::Serialize;
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
+use weft_ecs::Status;
 use weft_ecs::prelude::*;
-use weft_ecs::{Service, Status};
 
 #[derive(Component, Serialize)]
 struct Position {

@@ -22,6 +22,28 @@ fn any_thread_logs_at_any_level() {
 }
 
 #[test]
+fn each_level_has_a_shorthand() -> TestResult {
+    let (mut sim, journal) = journaled();
+    let all = |log: Log| {
+        log.debug(1);
+        log.info(2);
+        log.warn(3);
+        log.error(4);
+    };
+    sim.add_system(all.named("a"))?;
+    assert_eq!(
+        journal.after_pass(&mut sim),
+        [
+            "[debug] a: 1",
+            "[info] a: 2",
+            "[warning] a: 3",
+            "[error] a: 4"
+        ]
+    );
+    Ok(())
+}
+
+#[test]
 fn a_systems_lines_carry_its_handle_and_follow_a_new_sink() -> TestResult {
     let (mut sim, old) = journaled();
     sim.add_system((|log: Log| log.warn("dry")).named("well"))?;

@@ -2,7 +2,6 @@
 
 use crate::support::*;
 use std::sync::Arc;
-use weft_ecs::Names;
 use weft_ecs::prelude::*;
 
 #[derive(Component, Debug, PartialEq)]

@@ -3,7 +3,7 @@
 use crate::support::*;
 use std::sync::Arc;
 use weft_ecs::prelude::*;
-use weft_ecs::{Dispatch, ManualClock, Names, Service, ServiceMut};
+use weft_ecs::{Dispatch, ManualClock};
 
 #[test]
 fn a_pass_is_deferred_functions_then_init_then_the_stages() -> TestResult {

@@ -4,7 +4,7 @@ use crate::support::*;
 use std::sync::Mutex;
 use std::time::Duration;
 use weft_ecs::prelude::*;
-use weft_ecs::{ContainerBuilder, ContainerHandle, Service, ServiceContext, StopToken};
+use weft_ecs::{ContainerBuilder, ContainerHandle, ServiceContext, StopToken};
 
 /// Each `ID` is a type of its own.
 struct Noted<const ID: u8>(Journal);
@@ -122,6 +122,18 @@ fn a_failing_service_is_reported_and_the_others_still_start_and_stop() -> TestRe
     assert_error(sim.stop(), &["service `Broken`", "still no luck"]);
     let logged = "[error] service `Broken` panicked: still no luck";
     assert_eq!(journal.take(), ["shutdown a", "stop 2", logged, "stop 1"]);
+    Ok(())
+}
+
+#[test]
+fn a_service_that_fails_to_stop_is_removed_and_comes_back_in_the_error() -> TestResult {
+    let (mut sim, _) = journaled();
+    sim.add_service(Broken)?;
+    assert_error(sim.update(), &["no luck"]);
+    let failure = sim.remove_service::<Broken>().err().ok_or("it stopped")?;
+    assert!(failure.service.is_some());
+    assert_error::<()>(Err(failure.into()), &["`Broken`", "still no luck"]);
+    assert_eq!(sim.status().services, NOTHING);
     Ok(())
 }
 

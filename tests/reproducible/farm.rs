@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::sync::Arc;
 use weft_ecs::prelude::*;
-use weft_ecs::{Aspect, Clock, Error, SavedState, Transitions};
+use weft_ecs::{Clock, Error, SavedState};
 
 #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Plan {

@@ -225,3 +225,16 @@ fn a_checkpoint_passes_through_a_named_pipe() -> SystemResult {
     assert!(!path.is_file());
     Ok(())
 }
+
+#[test]
+fn a_file_that_does_not_fit_or_is_damaged_is_named_in_the_error() {
+    let folder = Folder::new();
+    let mut other = built(|sim| Ok(sim.add_system(|| {}).map(drop)?));
+    let error = other.load(&folder.path).unwrap_err();
+    assert_mentions(&error, &["does not fit", "run é.weft"]);
+
+    let bytes = fs::read(&folder.path).unwrap();
+    fs::write(&folder.path, &bytes[..bytes.len() / 2]).unwrap();
+    let error = built(nothing).load(&folder.path).unwrap_err();
+    assert_mentions(&error, &["not a valid checkpoint", "run é.weft"]);
+}

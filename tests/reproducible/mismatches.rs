@@ -202,3 +202,23 @@ fn fields_may_be_reordered_widened_or_added_with_a_default() -> SystemResult {
     assert_eq!(values::<Extended>(sim.world()), [expected]);
     Ok(())
 }
+
+#[test]
+fn a_system_whose_default_handle_has_changed_resumes_under_the_saved_one() {
+    use rand::RngExt;
+    fn old_spelling(mut random: Random, mut seen: ResMut<Seen>) {
+        seen.note(random.random::<u64>());
+    }
+    fn new_spelling(random: Random, seen: ResMut<Seen>) {
+        old_spelling(random, seen);
+    }
+    let mut saved = with_systems([old_spelling.into_config()]);
+    let bytes = checkpoint(&mut saved);
+
+    let mut unnamed = with_systems([new_spelling.into_config()]);
+    assert_refused(&mut unnamed, &bytes, &["`old_spelling`"]);
+
+    let mut named = with_systems([new_spelling.named("old_spelling")]);
+    named.load_from(&*bytes).unwrap();
+    assert_eq!(seen_in(&mut named, 3), seen_in(&mut saved, 3));
+}

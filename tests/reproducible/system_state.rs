@@ -5,7 +5,7 @@ use crate::support::*;
 use rand::Rng;
 use serde_json::{Value, json};
 use weft_ecs::prelude::*;
-use weft_ecs::{Aspect, Clock, ManualClock, SavedState, Transitions};
+use weft_ecs::{Clock, ManualClock, SavedState};
 
 fn add<M>(sim: &mut Container, systems: impl IntoSystems<M>) -> SystemResult {
     Ok(sim.add_systems(systems).map(drop)?)

@@ -44,7 +44,7 @@ pub struct Divergence {
 }
 
 /// A point at which two runs are compared.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Moment {
     /// The containers have just been built.

@@ -9,8 +9,8 @@ pub use coordinate::Coordinate;
 
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::parallel::Pool;
 use crate::query::{ParLoop, QueryData, QueryFilter};
+use crate::slices::Parallel;
 use coordinate::{difference, length_squared};
 use sort::{Sorted, Sorter};
 use space::Space;
@@ -27,7 +27,7 @@ const BATCH: usize = u64::BITS as usize;
 /// sum over neighbours has the same bits on every run.
 ///
 /// ```
-/// use weft_ecs::{NeighbourGrid, prelude::*};
+/// use weft_ecs::prelude::*;
 ///
 /// #[derive(Component)]
 /// struct Position([f32; 2]);
@@ -122,16 +122,17 @@ impl<S: Coordinate, const D: usize, T: Copy + Send + Sync> NeighbourGrid<S, D, T
 
     /// Like [`rebuild`](Self::rebuild), for the items of a slice. `locate` gets each one's index too.
     ///
-    /// Like any rayon loop it runs on the pool that it is called in, and otherwise on the global one.
+    /// It runs on the pool of `parallel`: a system's parameter, or [`World::parallel`](crate::World::parallel).
     ///
     /// # Panics
     /// If there are 2³² points or more.
     pub fn rebuild_from_slice<I: Sync>(
         &mut self,
+        parallel: Parallel<'_>,
         items: &[I],
         locate: impl Fn(usize, &I) -> ([S; D], T) + Sync,
     ) {
-        let pool = &Pool::default();
+        let pool = parallel.pool;
         self.sorter.gather_slice(pool, &self.space, items, locate);
         self.sorter.finish(pool, &self.space, &mut self.sorted);
     }

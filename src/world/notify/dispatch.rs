@@ -38,7 +38,7 @@ impl Nesting {
 }
 
 /// Who gets an event. An [`Entity`] converts into the first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Audience {
     /// The handlers for the components that the entity has.

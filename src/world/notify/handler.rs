@@ -13,8 +13,12 @@ use std::fmt;
 /// Names a handler's signature. A plain `Fn` bound would need a type parameter for the result, which
 /// callers would have to write as `_`.
 macro_rules! handler_signature {
-    ($Trait:ident$(<$E:ident>)?: $($Argument:ty),*) => {
+    ($(#[$doc:meta])* $Trait:ident$(<$E:ident>)?: $($Argument:ty),*) => {
+        $(#[$doc])*
+        ///
+        /// Every function of this signature that returns an [`Outcome`] is one.
         pub trait $Trait$(<$E>)?: Fn($($Argument),*) -> Self::Result + Send + Sync + 'static {
+            /// What it returns.
             type Result: Outcome;
         }
 
@@ -24,9 +28,18 @@ macro_rules! handler_signature {
     };
 }
 
-handler_signature!(DirectedFn<E>: &mut World, Entity, &mut E);
-handler_signature!(BroadcastFn<E>: &mut World, Option<Entity>, &mut E);
-handler_signature!(LifecycleFn: &mut World, Entity);
+handler_signature!(
+    /// What [`Handler::on`] takes.
+    DirectedFn<E>: &mut World, Entity, &mut E
+);
+handler_signature!(
+    /// What [`Handler::broadcast`] takes.
+    BroadcastFn<E>: &mut World, Option<Entity>, &mut E
+);
+handler_signature!(
+    /// What [`Handler::added`], [`Handler::replacing`] and [`Handler::removing`] take.
+    LifecycleFn: &mut World, Entity
+);
 
 /// A function that a world calls when something happens. Give it to [`World::subscribe`].
 ///
@@ -182,7 +195,7 @@ impl fmt::Debug for Handler {
 }
 
 /// The token for [`World::unsubscribe`]. Dropping it changes nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Subscription {
     world: WorldId,
     number: u64,

@@ -11,7 +11,7 @@ mod topic;
 mod watch;
 
 pub use dispatch::Audience;
-pub use handler::{Handler, Subscription};
+pub use handler::{BroadcastFn, DirectedFn, Handler, LifecycleFn, Subscription};
 pub use topic::Topic;
 pub use watch::Transition;
 

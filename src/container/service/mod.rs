@@ -1,14 +1,21 @@
 //! Services: world-level helpers with a start and a stop, and no work per pass.
 
+mod helper_thread;
+mod reaching;
+mod stop_error;
+
+pub use helper_thread::StopToken;
+pub use reaching::{ServiceMut, ServiceRef};
+pub use stop_error::ServiceStopError;
+
 use super::Container;
 use super::handle::ContainerHandle;
-use super::helper_thread::{HelperThread, StopToken};
+use super::protocol::Inside;
 use crate::error::{Error, Fault, SystemResult};
-use crate::system::{Declare, Dependency, Res, ResMut, Run, SystemParam};
-use crate::type_name::short_name;
-use crate::world::{BuiltIn, ResourceId, World};
+use crate::type_name::{debug_as_name, short_name};
+use crate::world::{BuiltIn, World};
+use helper_thread::HelperThread;
 use std::any::TypeId;
-use std::ops::{Deref, DerefMut};
 
 /// A helper that a container has at most one of per type, such as a connection or a file writer.
 ///
@@ -34,9 +41,16 @@ pub struct ServiceContext<'a> {
     threads: &'a mut Vec<HelperThread>,
 }
 
+debug_as_name!(ServiceContext<'_>);
+
 impl ServiceContext<'_> {
     /// The container's world.
-    pub fn world(&mut self) -> &mut World {
+    pub fn world(&self) -> &World {
+        self.world
+    }
+
+    /// The container's world, for writing.
+    pub fn world_mut(&mut self) -> &mut World {
         self.world
     }
 
@@ -135,8 +149,8 @@ impl Container {
     /// Stops a service if it was started, and gives it back.
     ///
     /// # Errors
-    /// If it fails to stop. It is removed all the same.
-    pub fn remove_service<S: Service>(&mut self) -> Result<Option<S>, Error> {
+    /// If it fails to stop. It is removed all the same, and the error holds it.
+    pub fn remove_service<S: Service>(&mut self) -> Result<Option<S>, ServiceStopError<S>> {
         let Some(position) = self
             .services
             .iter()
@@ -148,15 +162,21 @@ impl Container {
         self.services.remove(position);
         self.hub.roster.lock().services.remove(position);
         self.needs_start_up = true;
-        let service = self.world.remove_resource::<Installed<S>>();
+        let service = self
+            .world
+            .remove_resource()
+            .map(|Installed(service)| service);
         self.world
             .publish_built_in(BuiltIn::ServiceRemoved, short_name::<S>);
-        stopped.map(|()| service.map(|installed| installed.0))
+        match stopped {
+            Ok(()) => Ok(service),
+            Err(error) => Err(ServiceStopError { error, service }),
+        }
     }
 
     /// Starts those that are not started, up to the first that fails.
     pub(super) fn start_services(&mut self) -> Result<(), Error> {
-        let _inside = super::protocol::Inside::enter();
+        let _inside = Inside::enter();
         let container = self.handle();
         for entry in self.services.iter_mut().filter(|entry| !entry.is_started) {
             entry.is_started = true;
@@ -172,7 +192,7 @@ impl Container {
     }
 
     pub(super) fn stop_service(&mut self, position: usize) -> Result<(), Error> {
-        let _inside = super::protocol::Inside::enter();
+        let _inside = Inside::enter();
         let entry = &mut self.services[position];
         if !std::mem::take(&mut entry.is_started) {
             return Ok(());
@@ -185,71 +205,5 @@ impl Container {
             &self.hub.logger,
         );
         result.map_err(|fault| fault.in_service(&entry.name).logged(&self.hub.logger))
-    }
-}
-
-impl World {
-    /// The container's service of type `S`.
-    pub fn service<S: Service>(&self) -> Option<&S> {
-        self.resource::<Installed<S>>()
-            .ok()
-            .map(|installed| &installed.0)
-    }
-
-    /// The container's service of type `S`, for writing.
-    pub fn service_mut<S: Service>(&mut self) -> Option<&mut S> {
-        self.resource_mut::<Installed<S>>()
-            .ok()
-            .map(|installed| &mut installed.0)
-    }
-}
-
-/// A system parameter that reads a [`Service`]. If it is missing, the pass fails before anything runs.
-pub struct ServiceRef<'w, S>(Res<'w, Installed<S>>);
-
-/// A system parameter that writes a [`Service`]. If it is missing, the pass fails before anything runs.
-pub struct ServiceMut<'w, S>(ResMut<'w, Installed<S>>);
-
-macro_rules! service_param {
-    ($Param:ident, $Resource:ident) => {
-        impl<S> Deref for $Param<'_, S> {
-            type Target = S;
-
-            fn deref(&self) -> &S {
-                &(*self.0).0
-            }
-        }
-
-        // SAFETY: it declares and touches what the resource parameter does.
-        unsafe impl<S: Service> SystemParam for $Param<'_, S> {
-            type State = ResourceId;
-            type Item<'w> = $Param<'w, S>;
-
-            fn declare(declare: &mut Declare<'_>) -> ResourceId {
-                declare
-                    .needs
-                    .dependencies
-                    .push(Dependency::Service(TypeId::of::<S>(), short_name::<S>()));
-                declare
-                    .world
-                    .resources
-                    .register_as::<Installed<S>>(short_name::<S>);
-                <$Resource<'_, Installed<S>> as SystemParam>::declare(declare)
-            }
-
-            unsafe fn fetch<'w>(id: &'w mut ResourceId, run: &Run<'w>) -> Self::Item<'w> {
-                // SAFETY: the caller's promise.
-                $Param(unsafe { $Resource::<'_, Installed<S>>::fetch(id, run) })
-            }
-        }
-    };
-}
-
-service_param!(ServiceRef, Res);
-service_param!(ServiceMut, ResMut);
-
-impl<S> DerefMut for ServiceMut<'_, S> {
-    fn deref_mut(&mut self) -> &mut S {
-        &mut (*self.0).0
     }
 }

@@ -1,6 +1,6 @@
 //! Threads that a service starts, and that the container stops and joins.
 
-use super::protocol::{Inside, Signal, Turn};
+use crate::container::protocol::{Inside, Signal, Turn};
 use crate::error::Error;
 use crate::log::{Level, Logger};
 use crate::unwind::catch;
