@@ -25,12 +25,12 @@ mod log;
 mod output;
 mod parallel;
 mod query;
-mod recorder;
 mod schedule;
 mod segments;
 mod sim;
 mod slices;
 mod snapshot;
+mod spans;
 mod storage;
 mod sync;
 mod system;
@@ -51,8 +51,8 @@ pub use entity::Entity;
 pub use error::{Error, Outcome, SystemResult};
 pub use event::{Cancellable, EventReader, EventWriter, Handleable, RowEventWriter};
 pub use inspect::{
-    Comparison, Divergence, Explanation, Moment, Obstacle, Profile, StageProfile, SystemProfile,
-    Uncompared, WorkerProfile,
+    Comparison, Divergence, Explanation, Moment, Obstacle, Profile, StageProfile, Subject,
+    SystemProfile, Uncompared, WorkerProfile,
 };
 pub use output::ParOutput;
 pub use parallel::Dispatch;
@@ -66,7 +66,7 @@ pub use sim::{
     RowContributions,
 };
 pub use slices::Parallel;
-pub use snapshot::{Digest, Subject};
+pub use snapshot::Digest;
 pub use system::{
     Condition, Each, Inbox, IntoSystems, Local, Names, OrderTarget, Removed, Res, ResMut,
     RowFunction, RowParam, SavedState, System, SystemConfig, SystemGroup, SystemHandle,

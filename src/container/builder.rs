@@ -2,8 +2,7 @@
 
 use super::control::Host;
 use super::handle::ContainerHandle;
-use super::hub::Hub;
-use super::manager::{Manager, Peers};
+use super::hub::{Hub, Peers};
 use super::protocol::{NotListed, Post};
 use super::registry::Registry;
 use super::{Container, Phase};
@@ -56,7 +55,7 @@ pub struct ContainerBuilder {
     pass_interval: Option<Duration>,
     mailbox_limit: Option<usize>,
     helper_stop_limit: Option<Duration>,
-    peers: Option<Weak<Peers>>,
+    pub(super) peers: Option<Weak<Peers>>,
     is_listed_when_started: bool,
 }
 
@@ -154,15 +153,6 @@ impl ContainerBuilder {
     pub fn helper_stop_limit(self, limit: Duration) -> Self {
         Self {
             helper_stop_limit: Some(limit),
-            ..self
-        }
-    }
-
-    /// Lists the container with a manager, so that it can exchange messages with the others there. If it
-    /// is started on its own thread, the manager owns it.
-    pub fn manager(self, manager: &Manager) -> Self {
-        Self {
-            peers: Some(Arc::downgrade(manager.peers())),
             ..self
         }
     }

@@ -12,6 +12,9 @@ use serde_json::Value;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
+/// The containers of one manager.
+pub(super) type Peers = Directory<ContainerHandle>;
+
 pub(super) type Deferred = Box<dyn FnOnce(&mut Container) -> SystemResult + Send>;
 
 pub(super) fn deferred<R: Outcome>(
@@ -54,7 +57,7 @@ pub(super) struct Hub {
     pub(super) signal: Signal,
     pub(super) logger: Logger,
     /// Weak, since a manager owns its containers.
-    pub(super) peers: Weak<Directory<ContainerHandle>>,
+    pub(super) peers: Weak<Peers>,
     // The rest only reports, so `Relaxed` is enough.
     pub(super) roster: Mutex<Roster>,
     pub(super) passes: AtomicU64,

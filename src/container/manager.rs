@@ -3,14 +3,13 @@
 use super::Container;
 use super::builder::ContainerBuilder;
 use super::handle::ContainerHandle;
+use super::hub::Peers;
 use super::message::Address;
 use super::protocol::{Directory, NotListed, may_wait};
 use crate::error::Error;
 use serde_json::Value;
 use std::fmt;
 use std::sync::Arc;
-
-pub(super) type Peers = Directory<ContainerHandle>;
 
 /// Owns containers by name, and routes messages among them.
 ///
@@ -77,7 +76,7 @@ impl Manager {
         Self(Arc::new(Owned(Arc::new(Directory::new()))))
     }
 
-    pub(super) fn peers(&self) -> &Arc<Peers> {
+    fn peers(&self) -> &Arc<Peers> {
         &self.0.0
     }
 
@@ -185,6 +184,15 @@ impl Manager {
     /// [`Error::WouldDeadlock`] on a rayon worker, and inside any container.
     pub fn wait(&self) -> Result<(), Error> {
         wait_for_threaded(self.peers())
+    }
+}
+
+impl ContainerBuilder {
+    /// Lists the container with a manager, so that it can exchange messages with the others there. If it
+    /// is started on its own thread, the manager owns it.
+    pub fn manager(mut self, manager: &Manager) -> Self {
+        self.peers = Some(Arc::downgrade(manager.peers()));
+        self
     }
 }
 

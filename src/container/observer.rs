@@ -1,8 +1,8 @@
 //! The container's side of profiling.
 
 use super::Container;
-use crate::recorder::{Recorder, What};
 use crate::schedule::Plan;
+use crate::spans::{Recorder, What};
 use std::any::Any;
 use std::sync::Arc;
 use std::time::Instant;

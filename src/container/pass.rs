@@ -6,7 +6,7 @@ use crate::clock::Time;
 use crate::error::{Error, Fault};
 use crate::executor::Pass;
 use crate::parallel::{Dispatch, WAKE_NANOS, nanos_since};
-use crate::recorder::trace_span;
+use crate::spans::trace_span;
 use crate::unwind::catch;
 use crate::world::BuiltIn;
 use std::sync::atomic::Ordering::Relaxed;

@@ -4,7 +4,7 @@ use super::SystemCell;
 use super::lanes::Lanes;
 use crate::error::Fault;
 use crate::parallel::{JOB_NANOS, nanos_since};
-use crate::recorder::{What, trace_span};
+use crate::spans::{What, trace_span};
 use crate::world::World;
 use std::cmp::Reverse;
 use std::ops::Range;

@@ -11,14 +11,14 @@ pub(crate) use witness::{Step, Witness};
 
 use crate::error::Error;
 use crate::log::Logger;
-use crate::recorder::{What, trace_span};
+use crate::spans::{What, trace_span};
 use crate::storage::Tick;
 use crate::sync::AtomicRefCell;
 use crate::system::Runner;
 use crate::world::World;
 use stage::{Buffers, Stage};
 use std::ops::Range;
-use sweep::Sweep;
+use sweep::{Sweep, TileLanes};
 
 /// A system that workers can share. A job borrows it, so one that ran twice would panic.
 pub(crate) type SystemCell = AtomicRefCell<Runner>;
@@ -47,6 +47,7 @@ pub(crate) struct Executor {
     /// By the stage that each begins with.
     sweeps: Vec<Option<Sweep>>,
     buffers: Buffers,
+    tiles: TileLanes,
 }
 
 impl Executor {
@@ -111,7 +112,7 @@ impl Executor {
                 .iter_mut()
                 .for_each(|stage| stage.check_new_tables(systems, world));
             // SAFETY: the caller's promise.
-            let swept = unsafe { sweep.try_run(systems, world, &mut self.buffers.tiles, pass) };
+            let swept = unsafe { sweep.try_run(systems, world, &mut self.tiles, pass) };
             if let Some(result) = swept {
                 world.pool.end(began, || ran(stages.len()));
                 return result.map(|()| stages.len());

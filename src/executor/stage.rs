@@ -2,11 +2,10 @@
 
 use super::guard::check_columns;
 use super::jobs::Jobs;
-use super::sweep::TileLanes;
 use super::{Pass, Step, SystemCell, Witness, report_faults};
 use crate::error::Error;
 use crate::parallel::{Cost, Dispatch, WAKE_NANOS, nanos_since};
-use crate::recorder::{What, trace_span};
+use crate::spans::{What, trace_span};
 use crate::system::Runner;
 use crate::world::World;
 use std::ops::Range;
@@ -19,7 +18,6 @@ const HANDOVER_NANOS: u64 = 300;
 #[derive(Default)]
 pub(super) struct Buffers {
     jobs: Jobs,
-    pub(super) tiles: TileLanes,
     ids_taken: Vec<usize>,
     pub(super) witness: Witness,
 }

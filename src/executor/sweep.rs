@@ -11,7 +11,7 @@ use super::{Pass, SystemCell, report_faults};
 use crate::error::{Error, Fault};
 use crate::parallel::{Cost, Dispatch, nanos_since};
 use crate::query::automatic_block_rows;
-use crate::recorder::{What, trace_span};
+use crate::spans::{What, trace_span};
 use crate::storage::TableId;
 use crate::system::Runner;
 use crate::world::World;

@@ -8,6 +8,6 @@ mod report;
 mod text;
 mod trace;
 
-pub use divergence::{Comparison, Divergence, Moment, Uncompared};
+pub use divergence::{Comparison, Divergence, Moment, Subject, Uncompared};
 pub use explain::{Explanation, Obstacle};
 pub use profile::{Profile, StageProfile, SystemProfile, WorkerProfile};

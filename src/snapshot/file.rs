@@ -1,10 +1,12 @@
 //! Replacing a file atomically, and naming it in errors.
 
-use super::frames::FrameReader;
 use crate::error::Error;
 use std::fs::{self, File};
 use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
+
+/// Reads a whole checkpoint for damage, and keeps none of it.
+type Verify = fn(&mut dyn Read) -> Result<(), Error>;
 
 /// Writes beside `path` and renames, so that `path` is at every moment either the old file or the new.
 pub(super) fn replace(
@@ -16,18 +18,19 @@ pub(super) fn replace(
 
 pub(super) fn read(
     path: &Path,
+    verify: Verify,
     read: impl FnOnce(&mut dyn Read) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    open_verified(path)
+    open_verified(path, verify)
         .and_then(|mut file| read(&mut file))
         .map_err(|error| naming("load", path, error))
 }
 
 /// Finds damage before a world's worth of memory is spent. A pipe can be read only once.
-fn open_verified(path: &Path) -> Result<BufReader<File>, Error> {
+fn open_verified(path: &Path, verify: Verify) -> Result<BufReader<File>, Error> {
     let mut file = BufReader::new(File::open(path).map_err(io_error)?);
     if file.get_ref().metadata().map_err(io_error)?.is_file() {
-        FrameReader::start(&mut file)?.verify()?;
+        verify(&mut file)?;
         file.rewind().map_err(io_error)?;
     }
     Ok(file)

@@ -22,7 +22,7 @@ enum Tag {
 }
 
 #[derive(Default)]
-pub(super) struct ValueHasher {
+pub(crate) struct ValueHasher {
     /// The hash of the earlier bytes, if any, and then the latest.
     bytes: Vec<u8>,
     depth: usize,
@@ -31,11 +31,11 @@ pub(super) struct ValueHasher {
 }
 
 impl ValueHasher {
-    pub(super) fn finish(&self) -> u128 {
+    pub(crate) fn finish(&self) -> u128 {
         xxh3_128(&self.bytes)
     }
 
-    pub(super) fn of_pair(low: u128, high: u128) -> u128 {
+    pub(crate) fn of_pair(low: u128, high: u128) -> u128 {
         xxh3_128_with_seed([low.to_le_bytes(), high.to_le_bytes()].as_flattened(), 1)
     }
 
@@ -221,7 +221,7 @@ impl<'a> ser::Serializer for &'a mut ValueHasher {
     }
 }
 
-pub(super) struct Compound<'a> {
+pub(crate) struct Compound<'a> {
     hasher: &'a mut ValueHasher,
     /// In a map, the entry being hashed.
     entry: Option<ValueHasher>,

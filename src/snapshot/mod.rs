@@ -3,7 +3,6 @@
 mod decode;
 mod digest;
 mod file;
-mod fingerprint;
 mod frames;
 mod hashing;
 mod read;
@@ -16,9 +15,8 @@ mod write_entities;
 mod write_values;
 
 pub use digest::Digest;
-pub use fingerprint::Subject;
 
-pub(crate) use fingerprint::{Fingerprint, Key, Print, Row};
+pub(crate) use hashing::ValueHasher;
 
 use crate::container::Container;
 use crate::error::Error;
@@ -94,7 +92,11 @@ impl Container {
     /// [`Error::Io`]. The container is then as it was. A failed `init` gives its own error, and nothing is
     /// loaded.
     pub fn load(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
-        file::read(path.as_ref(), |file| self.load_from(file))
+        file::read(
+            path.as_ref(),
+            |file| frames::FrameReader::start(file)?.verify(),
+            |file| self.load_from(file),
+        )
     }
 
     /// As [`load`](Self::load), from any reader. The checkpoint must be all that it holds.

@@ -1,8 +1,8 @@
 //! Systems on their way into a container, with their names, order and conditions.
 
 use super::body::{Body, Build, Callable};
+use super::callbacks::{Condition, TimerCallback};
 use super::declare::Declare;
-use super::function::{Condition, TimerCallback};
 use super::label::{OrderTarget, SystemSet, Target};
 use super::timers::Timer;
 use crate::error::{Outcome, SystemResult};

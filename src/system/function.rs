@@ -1,6 +1,7 @@
 //! Functions and closures as systems and as run conditions.
 
 use super::body::{Body, Callable};
+use super::callbacks::{Condition, TimerCallback};
 use super::config::{IntoSystems, SystemConfig};
 use super::declare::Declare;
 use super::param::{Run, SystemParam};
@@ -116,33 +117,11 @@ impl<F: FnMut(&mut World) -> R + Send + 'static, R: Outcome> IntoSystems<(IsExcl
     }
 }
 
-/// What [`run_if`](IntoSystems::run_if) takes: a function of system parameters that only reads the
-/// world and returns `bool`. It is cloned for each system of a group. The trait is sealed.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a run condition",
-    note = "a condition takes system parameters such as `Res<T>`, returns `bool`, and is `Clone`"
-)]
-pub trait Condition<Marker>: Clone + Send + 'static {
-    #[doc(hidden)]
-    fn bind(self, declare: &mut Declare<'_>) -> Box<dyn Callable<bool>>;
-}
-
 #[diagnostic::do_not_recommend]
 impl<F: ParamFunction<M, Output = bool> + Clone, M: 'static> Condition<M> for F {
     fn bind(self, declare: &mut Declare<'_>) -> Box<dyn Callable<bool>> {
         bind(self, declare, |holds| holds)
     }
-}
-
-/// What [`on_timer`](IntoSystems::on_timer) takes: a function of system parameters that returns `()` or
-/// `Result<(), E>`. The trait is sealed.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a timer callback",
-    note = "a callback takes system parameters such as `ResMut<T>`, and returns `()` or `Result<(), E>`"
-)]
-pub trait TimerCallback<Marker>: Send + 'static {
-    #[doc(hidden)]
-    fn bind(self, declare: &mut Declare<'_>) -> Box<dyn Callable<SystemResult>>;
 }
 
 #[diagnostic::do_not_recommend]

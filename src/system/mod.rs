@@ -2,6 +2,7 @@
 
 mod ambient;
 mod body;
+mod callbacks;
 mod config;
 mod declare;
 mod events;
@@ -16,12 +17,13 @@ mod runner;
 mod state;
 mod structs;
 mod timers;
+mod timers_param;
 mod watching;
 
 pub use ambient::Names;
+pub use callbacks::{Condition, TimerCallback};
 pub use config::{IntoSystems, SystemConfig, SystemGroup};
 pub use declare::Declare;
-pub use function::{Condition, TimerCallback};
 pub use inbox::Inbox;
 pub use label::{OrderTarget, SystemHandle, SystemSet};
 pub use param::{Local, Run, SystemParam};
@@ -30,7 +32,8 @@ pub use row::{Each, RowFunction, each};
 pub use row_param::RowParam;
 pub use state::{KeptList, SavedState};
 pub use structs::System;
-pub use timers::{Timer, Timers};
+pub use timers::Timer;
+pub use timers_param::Timers;
 pub use watching::{Removed, Transitions};
 
 pub(crate) use config::Placement;

@@ -1,10 +1,7 @@
 //! A system's named timers.
 
-use super::declare::Declare;
-use super::param::{Run, SystemParam};
 use crate::clock::{Rhythm, check_interval};
 use crate::error::Error;
-use std::cell::RefCell;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -76,8 +73,18 @@ impl TimerList {
         Ok(())
     }
 
+    pub(super) fn cancel(&mut self, name: &str) -> usize {
+        let before = self.timers.len();
+        for position in (0..before).rev() {
+            if &*self.timers[position].name == name {
+                self.remove(position);
+            }
+        }
+        before - self.timers.len()
+    }
+
     fn remove(&mut self, position: usize) {
-        self.timers.remove(position);
+        drop(self.timers.remove(position));
         self.next -= usize::from(position < self.next);
         self.end -= usize::from(position < self.end);
     }
@@ -103,51 +110,5 @@ impl TimerList {
             self.remove(position);
         }
         Some(name)
-    }
-}
-
-/// A system parameter that adds and cancels the system's own [`Timer`]s.
-#[derive(Debug)]
-pub struct Timers<'w> {
-    pub(super) list: &'w RefCell<TimerList>,
-    pub(super) now: Duration,
-}
-
-impl Timers<'_> {
-    /// Starts a timer now. It cannot fire before the system's next update.
-    ///
-    /// # Errors
-    /// If its interval is longer than 36,525 days.
-    pub fn add(&mut self, timer: Timer) -> Result<(), Error> {
-        self.list.borrow_mut().add(timer, self.now)
-    }
-
-    /// Removes every timer of this name, also those that are due but have not fired yet, and returns
-    /// how many there were.
-    pub fn cancel(&mut self, name: &str) -> usize {
-        let mut list = self.list.borrow_mut();
-        let before = list.timers.len();
-        for position in (0..before).rev() {
-            if &*list.timers[position].name == name {
-                list.remove(position);
-            }
-        }
-        before - list.timers.len()
-    }
-}
-
-// SAFETY: it touches nothing in the world.
-unsafe impl SystemParam for Timers<'_> {
-    type State = ();
-    type Item<'w> = Timers<'w>;
-
-    fn declare(_: &mut Declare<'_>) {}
-
-    #[inline]
-    unsafe fn fetch<'w>((): &'w mut (), run: &Run<'w>) -> Timers<'w> {
-        Timers {
-            list: &run.own.timers,
-            now: run.context.world.time.elapsed,
-        }
     }
 }

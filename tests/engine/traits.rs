@@ -15,9 +15,9 @@ macro_rules! assert_all {
 }
 
 assert_all!([Debug + Send + Sync + 'static]
-    Container, World, Error, Finished, ServiceStopError<u8>, NeighbourGrid<f32, 2>,
+    World, Error, ServiceStopError<u8>, NeighbourGrid<f32, 2>,
 );
-assert_all!([Debug + Send + 'static] Handler, SystemConfig, SystemGroup);
+assert_all!([Debug + Send + 'static] Container, Finished, Handler, SystemConfig, SystemGroup);
 assert_all!([Debug + Send + Sync + Clone + 'static]
     Aspect, Clock, ContainerBuilder, ContainerHandle, Log, LogSink, Manager, ManualClock, Neighbour<f32, 2>,
     Plan, PlannedSystem, Prefab, Random, Reason, Stage, Status, StopToken, Timer,

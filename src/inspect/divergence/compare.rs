@@ -1,10 +1,10 @@
 //! Finding the first difference between two traces of a pass, and the systems that can have made it.
 
+use super::fingerprint::{Key, Row};
 use super::record::{Failure, Sample, Trace};
-use super::result::{Divergence, Moment};
+use super::result::{Comparison, Divergence, Moment, Subject, Uncompared};
 use crate::access::{Access, Branch, Conflict, ReadWrite};
 use crate::entity::Entity;
-use crate::snapshot::{Key, Row, Subject};
 use crate::system::SystemHandle;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -194,4 +194,31 @@ fn components_of(sample: &Sample, entity: Option<Entity>) -> Vec<usize> {
             _ => None,
         })
         .collect()
+}
+
+impl Comparison {
+    /// Keeps one entry per subject, in their order.
+    pub(super) fn note_gaps(&mut self, trace: &Trace) {
+        for (subject, reason) in trace.samples.iter().flat_map(|sample| &sample.state.gaps) {
+            if let Err(position) = self
+                .uncompared
+                .binary_search_by(|gap| gap.subject.cmp(subject))
+            {
+                self.uncompared.insert(
+                    position,
+                    Uncompared {
+                        subject: subject.clone(),
+                        reason: reason.clone(),
+                    },
+                );
+            }
+        }
+    }
+
+    pub(super) fn note_shared_error(&mut self, trace: &Trace) {
+        if self.shared_error.is_none() {
+            let failure = trace.samples.last().and_then(|end| end.failures.first());
+            self.shared_error = failure.map(|failure| failure.message.clone());
+        }
+    }
 }

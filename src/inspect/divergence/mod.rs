@@ -1,10 +1,11 @@
 //! Running one program at two thread counts, side by side, to find where the runs part.
 
 mod compare;
+mod fingerprint;
 mod record;
 mod result;
 
-pub use result::{Comparison, Divergence, Moment, Uncompared};
+pub use result::{Comparison, Divergence, Moment, Subject, Uncompared};
 
 use crate::container::{Container, ContainerBuilder};
 use crate::error::{Error, Fault};

@@ -1,12 +1,12 @@
 //! Taking samples of one run as it goes.
 
+use super::fingerprint::{Fingerprint, Key, Print};
 use super::result::Moment;
 use crate::access::Access;
 use crate::container::Container;
 use crate::error::{Error, Fault, describe};
 use crate::executor::{Step, SystemCell, Witness};
 use crate::parallel::Dispatch;
-use crate::snapshot::{Fingerprint, Key, Print};
 use crate::system::{Runner, SystemHandle};
 use crate::world::World;
 use std::collections::BTreeMap;

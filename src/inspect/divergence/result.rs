@@ -1,8 +1,6 @@
 //! What a comparison of two runs found.
 
-use super::record::Trace;
 use crate::entity::Entity;
-use crate::snapshot::Subject;
 use crate::system::SystemHandle;
 use std::fmt;
 
@@ -69,29 +67,43 @@ pub struct Uncompared {
     pub reason: String,
 }
 
-impl Comparison {
-    /// Keeps one entry per subject, in their order.
-    pub(super) fn note_gaps(&mut self, trace: &Trace) {
-        for (subject, reason) in trace.samples.iter().flat_map(|sample| &sample.state.gaps) {
-            if let Err(position) = self
-                .uncompared
-                .binary_search_by(|gap| gap.subject.cmp(subject))
-            {
-                self.uncompared.insert(
-                    position,
-                    Uncompared {
-                        subject: subject.clone(),
-                        reason: reason.clone(),
-                    },
-                );
-            }
-        }
-    }
+/// Something that two runs can differ in. See
+/// [`ContainerBuilder::find_divergence`](crate::ContainerBuilder::find_divergence).
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Subject {
+    /// Whether a system or a pass failed, and with what message.
+    Error,
+    /// Which systems ran, and whether the container stopped.
+    Schedule,
+    /// The clock's reading.
+    Time,
+    /// Which entities are alive, their handles and order, and the ids that come next.
+    Entities,
+    /// The component of this name.
+    Component(String),
+    /// The resource of this type, or the shared resource of this name.
+    Resource(String),
+    /// The queue of this event type.
+    Events(String),
+    /// The messages that wait for this system.
+    Messages(SystemHandle),
+    /// This system's `Local`s, saved state and timers.
+    SystemState(SystemHandle),
+}
 
-    pub(super) fn note_shared_error(&mut self, trace: &Trace) {
-        if self.shared_error.is_none() {
-            let failure = trace.samples.last().and_then(|end| end.failures.first());
-            self.shared_error = failure.map(|failure| failure.message.clone());
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Error => f.write_str("the errors"),
+            Self::Schedule => f.write_str("the systems that ran"),
+            Self::Time => f.write_str("the time"),
+            Self::Entities => f.write_str("the entities"),
+            Self::Component(name) => write!(f, "component `{name}`"),
+            Self::Resource(name) => write!(f, "resource `{name}`"),
+            Self::Events(name) => write!(f, "the `{name}` events"),
+            Self::Messages(system) => write!(f, "the messages for `{system}`"),
+            Self::SystemState(system) => write!(f, "the state of `{system}`"),
         }
     }
 }

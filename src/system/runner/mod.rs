@@ -9,7 +9,7 @@ use super::config::{Code, Hooks};
 use super::declare::{Declare, Dependency, Needs};
 use super::label::{SystemHandle, SystemId};
 use super::param::Own;
-use super::timers::Timers;
+use super::timers_param::Timers;
 use crate::access::Access;
 use crate::clock::{Rhythm, check_interval};
 use crate::command::{CommandBuffer, Report};

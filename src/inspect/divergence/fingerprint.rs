@@ -1,89 +1,48 @@
 //! Hashes of each part of the state, fine enough to say which entity differs between two runs.
 
-use super::hashing::ValueHasher;
+use super::result::Subject;
 use crate::access::Conflict;
 use crate::codec::{AsSerialize, Saving};
 use crate::component::ComponentInfo;
 use crate::entity::Entity;
+use crate::snapshot::ValueHasher;
 use crate::storage::Table;
-use crate::system::{Kept, Runner, SystemHandle};
+use crate::system::{Kept, Runner};
 use crate::unwind::catch;
 use crate::world::{QueueKind, World};
 use serde::Serialize;
 use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 const TRANSIENT: &str = "is transient";
 
-/// Something that two runs can differ in. See
-/// [`ContainerBuilder::find_divergence`](crate::ContainerBuilder::find_divergence).
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Subject {
-    /// Whether a system or a pass failed, and with what message.
-    Error,
-    /// Which systems ran, and whether the container stopped.
-    Schedule,
-    /// The clock's reading.
-    Time,
-    /// Which entities are alive, their handles and order, and the ids that come next.
-    Entities,
-    /// The component of this name.
-    Component(String),
-    /// The resource of this type, or the shared resource of this name.
-    Resource(String),
-    /// The queue of this event type.
-    Events(String),
-    /// The messages that wait for this system.
-    Messages(SystemHandle),
-    /// This system's `Local`s, saved state and timers.
-    SystemState(SystemHandle),
-}
-
-impl fmt::Display for Subject {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Error => f.write_str("the errors"),
-            Self::Schedule => f.write_str("the systems that ran"),
-            Self::Time => f.write_str("the time"),
-            Self::Entities => f.write_str("the entities"),
-            Self::Component(name) => write!(f, "component `{name}`"),
-            Self::Resource(name) => write!(f, "resource `{name}`"),
-            Self::Events(name) => write!(f, "the `{name}` events"),
-            Self::Messages(system) => write!(f, "the messages for `{system}`"),
-            Self::SystemState(system) => write!(f, "the state of `{system}`"),
-        }
-    }
-}
-
 /// Two types can have one name.
-pub(crate) type Key = (Subject, Option<TypeId>);
+pub(super) type Key = (Subject, Option<TypeId>);
 
 /// The hash of one value, and whose it is.
-pub(crate) type Row = (Option<Entity>, u64);
+pub(super) type Row = (Option<Entity>, u64);
 
 /// The hashes of one subject.
 #[derive(Clone, PartialEq)]
-pub(crate) struct Print {
+pub(super) struct Print {
     /// What a system declares in order to reach it.
-    pub(crate) declared_as: Option<Conflict>,
+    pub(super) declared_as: Option<Conflict>,
     /// In storage order.
-    pub(crate) rows: Vec<Row>,
+    pub(super) rows: Vec<Row>,
 }
 
 /// The hashes of some of a container's state.
 #[derive(Default)]
-pub(crate) struct Fingerprint {
-    pub(crate) prints: BTreeMap<Key, Arc<Print>>,
+pub(super) struct Fingerprint {
+    pub(super) prints: BTreeMap<Key, Arc<Print>>,
     /// What has values that were left out, and why.
-    pub(crate) gaps: BTreeSet<(Subject, String)>,
+    pub(super) gaps: BTreeSet<(Subject, String)>,
 }
 
 impl Fingerprint {
-    pub(crate) fn add_world(&mut self, world: &World) {
+    pub(super) fn add_world(&mut self, world: &World) {
         self.add_value(Subject::Time, &world.time);
         self.add_entities(world);
         for info in world.components.infos() {
@@ -108,14 +67,14 @@ impl Fingerprint {
         }
     }
 
-    pub(crate) fn add_messages(&mut self, system: &mut Runner) {
+    pub(super) fn add_messages(&mut self, system: &mut Runner) {
         let subject = Subject::Messages(system.handle.clone());
         if let Some((_, messages)) = system.inbox() {
             self.add_value(subject, messages);
         }
     }
 
-    pub(crate) fn add_system(&mut self, system: &mut Runner, world: &World) {
+    pub(super) fn add_system(&mut self, system: &mut Runner, world: &World) {
         let subject = Subject::SystemState(system.handle.clone());
         let mut hashes = vec![self.hash(&subject, &system.progress())];
         for kept in system.kept() {
@@ -134,7 +93,7 @@ impl Fingerprint {
     }
 
     /// Keeps one copy of whatever has not changed since `earlier`.
-    pub(crate) fn share_with(&mut self, earlier: &mut BTreeMap<Key, Arc<Print>>) {
+    pub(super) fn share_with(&mut self, earlier: &mut BTreeMap<Key, Arc<Print>>) {
         for (key, print) in &mut self.prints {
             match earlier.get(key) {
                 Some(same) if same == print => *print = same.clone(),

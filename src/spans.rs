@@ -1,6 +1,5 @@
 //! Notes what each thread did during one pass, while profiling is on.
 
-use crate::parallel::{Pool, nanos_since};
 use crate::sync::Mutex;
 use std::cmp::Reverse;
 use std::time::Instant;
@@ -18,6 +17,10 @@ macro_rules! trace_span {
 }
 
 pub(crate) use trace_span;
+
+pub(crate) fn nanos_since(start: Instant) -> u64 {
+    start.elapsed().as_nanos() as u64
+}
 
 /// What a span was spent on. `system` counts from the first of the stage, `blocks` is the most pieces that
 /// the work could be cut into, and `lane` is the worker that a job was meant for.
@@ -107,6 +110,30 @@ impl Recorder {
         &self.threads[worker.map_or(0, |worker| worker + 1) % self.threads.len()].0
     }
 
+    pub(crate) fn push(&self, span: Span) {
+        let room = match span.what {
+            What::Piece { .. } => MOST_SPANS_PER_THREAD / 2,
+            What::Loop { .. } => MOST_SPANS_PER_THREAD,
+            _ => usize::MAX,
+        };
+        let mut notes = self.notes_of(span.worker).lock();
+        if notes.spans.len() < room {
+            notes.spans.push(span);
+        } else {
+            notes.spans_left_out += 1;
+        }
+    }
+
+    pub(crate) fn laps(&self, worker: Option<usize>, systems: usize) -> Laps<'_> {
+        Laps {
+            notes: self.notes_of(worker),
+            systems: vec![(0, 0); systems],
+            count: 0,
+            last: 0,
+            start: Instant::now(),
+        }
+    }
+
     /// Moves everything to `all`, where each span then comes after those that it contains.
     pub(crate) fn drain_into(&self, all: &mut Notes) {
         all.spans.clear();
@@ -123,68 +150,6 @@ impl Recorder {
         }
         all.spans
             .sort_by_key(|span| (span.end, Reverse(span.start)));
-    }
-}
-
-/// Recording.
-impl Pool {
-    /// The start of a span, if this pass is being recorded.
-    #[inline]
-    pub(crate) fn begin(&self) -> Option<Instant> {
-        self.recorder.is_some().then(Instant::now)
-    }
-
-    /// Ends the span that [`begin`](Self::begin) started on this thread.
-    #[inline]
-    pub(crate) fn end(&self, start: Option<Instant>, what: impl FnOnce() -> What) {
-        if let Some(start) = start {
-            let end = Instant::now();
-            self.push(what(), start, end);
-        }
-    }
-
-    #[cold]
-    fn push(&self, what: What, start: Instant, end: Instant) {
-        // A system may have put another world, with another pool, in this one's place.
-        let Some(recorder) = &self.recorder else {
-            return;
-        };
-        let room = match what {
-            What::Piece { .. } => MOST_SPANS_PER_THREAD / 2,
-            What::Loop { .. } => MOST_SPANS_PER_THREAD,
-            _ => usize::MAX,
-        };
-        let worker = self.current_worker();
-        let mut notes = recorder.notes_of(worker).lock();
-        if notes.spans.len() < room {
-            notes.spans.push(Span {
-                what,
-                worker,
-                start,
-                end,
-            });
-        } else {
-            notes.spans_left_out += 1;
-        }
-    }
-
-    fn current_worker(&self) -> Option<usize> {
-        (self.threads.as_ref()).map_or_else(rayon::current_thread_index, |pool| {
-            pool.current_thread_index()
-        })
-    }
-
-    /// A stopwatch for `systems` tiled systems, if this pass weighs them.
-    #[inline]
-    pub(crate) fn laps(&self, systems: usize) -> Option<Laps<'_>> {
-        let recorder = self.recorder.as_deref().filter(|it| it.is_weighing)?;
-        Some(Laps {
-            notes: recorder.notes_of(self.current_worker()),
-            systems: vec![(0, 0); systems],
-            count: 0,
-            last: 0,
-            start: Instant::now(),
-        })
     }
 }
 

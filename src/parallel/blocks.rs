@@ -1,104 +1,12 @@
-//! The thread pool, and fork-join over numbered blocks with a result that timing cannot change.
+//! Fork-join over numbered blocks, with a result that timing cannot change.
 
-use crate::recorder::{Recorder, What};
+use super::cost::Cost;
+use super::pool::{Dispatch, JOB_NANOS, Pool};
+use crate::spans::{What, nanos_since};
 use crate::unwind::{Panic, catch};
-use rayon::ThreadPool;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
-
-/// Roughly what waking the pool costs. Work is spread only if that saves more.
-pub(crate) const WAKE_NANOS: u64 = 20_000;
-
-/// The least work worth a job of its own.
-pub(crate) const JOB_NANOS: u64 = 10_000;
-
-/// Where work runs. It never changes a result.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Dispatch {
-    /// Measure the work, keep what is light on the calling thread, and spread the rest.
-    #[default]
-    Auto,
-    /// Always use the pool, however light the work: to shake races out of a small test.
-    Pooled,
-    /// Run systems and the engine's parallel loops one after another on the calling thread: for a
-    /// debugger, or for many small containers side by side.
-    Inline,
-}
-
-/// The threads of one container.
-#[derive(Clone, Default)]
-pub(crate) struct Pool {
-    /// `None` is whichever pool the caller is in, and otherwise rayon's global one.
-    pub(crate) threads: Option<Arc<ThreadPool>>,
-    pub(crate) dispatch: Dispatch,
-    /// Present during a pass that is being profiled.
-    pub(crate) recorder: Option<Arc<Recorder>>,
-}
-
-impl Pool {
-    pub(crate) fn thread_count(&self) -> usize {
-        (self.threads.as_ref()).map_or_else(rayon::current_num_threads, |p| p.current_num_threads())
-    }
-
-    /// Runs `work` on one of the pool's threads: this one, if it is one.
-    pub(crate) fn enter<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
-        match &self.threads {
-            Some(pool) => pool.install(work),
-            None if rayon::current_thread_index().is_some() => work(),
-            None => rayon::join(work, || ()).0,
-        }
-    }
-
-    /// Whether to spread `total` nanoseconds of work whose longest unsplittable part is `longest`.
-    #[inline]
-    pub(crate) fn should_spread(&self, total: u64, longest: u64) -> bool {
-        match self.dispatch {
-            Dispatch::Auto if total <= WAKE_NANOS => false,
-            Dispatch::Auto => {
-                let spread = longest.max(total / self.thread_count() as u64);
-                total.saturating_sub(spread) > WAKE_NANOS
-            }
-            Dispatch::Pooled => true,
-            Dispatch::Inline => false,
-        }
-    }
-}
-
-pub(crate) fn nanos_since(start: Instant) -> u64 {
-    start.elapsed().as_nanos() as u64
-}
-
-/// How long some recurring work takes on one thread.
-///
-/// It rises at once and falls slowly, so work that is heavy only now and then is still spread.
-#[derive(Default)]
-pub(crate) struct Cost(AtomicU64);
-
-impl Cost {
-    /// Assumed until there is a measurement, so that new work gets to run in parallel.
-    const UNMEASURED: u64 = 1_000_000_000;
-
-    #[inline]
-    pub(crate) fn nanos(&self) -> u64 {
-        match self.0.load(Relaxed) {
-            0 => Self::UNMEASURED,
-            nanos => nanos,
-        }
-    }
-
-    /// Whether `nanos` is well above everything recorded lately.
-    pub(crate) fn is_surprised_by(&self, nanos: u64) -> bool {
-        nanos > 2 * self.0.load(Relaxed)
-    }
-
-    pub(crate) fn record(&self, nanos: u64) {
-        let old = self.0.load(Relaxed);
-        self.0.store(nanos.max(old - old / 8).max(1), Relaxed);
-    }
-}
 
 /// A position in a list of blocks. It lets a block be found without a table of all of them.
 pub(crate) trait Seek: Copy + Send {

@@ -1,13 +1,14 @@
-//! A container's systems: adding and removing them, and keeping the plan that runs them.
+//! A container's systems: adding, finding and removing them.
 
-use crate::access::Conflict;
+mod planning;
+
+pub(crate) use planning::contested_name;
+
 use crate::error::Error;
-use crate::executor::{Executor, Pass, Step, SystemCell, Witness};
-use crate::schedule::{
-    Entry, Graph, Node, Plan, Schedule, Scheduled, name_first_conflicts, place, verify,
-};
+use crate::executor::{Executor, SystemCell};
+use crate::schedule::{Graph, Node, Plan};
 use crate::system::{Runner, SystemGroup, SystemHandle, SystemId, Target};
-use crate::world::{ResourceId, World, WorldId};
+use crate::world::{World, WorldId};
 use rustc_hash::FxHashMap;
 
 /// Tells a runner from any that replaces it.
@@ -274,127 +275,5 @@ impl Registry {
     pub(super) fn skipped_commands(&self, handle: &str) -> Option<u64> {
         let position = self.positions[&self.graph.find(handle)?];
         Some(self.runners[position].borrow().report.skipped_commands)
-    }
-
-    pub(super) fn schedule(&self) -> Schedule {
-        let systems = self.graph.order().into_iter().map(|system| {
-            let runner = self.runners[self.positions[&system.id]].borrow();
-            Scheduled {
-                handle: runner.handle.clone(),
-                access: runner.access().clone(),
-                after: system.after,
-            }
-        });
-        Schedule::new(systems.collect(), self.strict_commands)
-    }
-
-    /// It turns tiling off, under which a stage has no moment of its own.
-    pub(super) fn set_witness(&mut self, witness: Witness) {
-        (*self.executor.witness(), self.tiling) = (witness, false);
-        self.forget_plan();
-    }
-
-    pub(super) fn show_witness(&mut self, world: &World) {
-        self.executor
-            .witness()
-            .tell(Step::Idle, &mut self.runners, world);
-    }
-
-    pub(super) fn forget_plan(&mut self) {
-        self.is_plan_current = false;
-    }
-
-    pub(super) fn plan(&self) -> &Plan {
-        &self.plan
-    }
-
-    /// Rebuilds the plan if the systems have changed. Removed runners must have been taken out.
-    #[inline]
-    pub(super) fn replan(&mut self, world: &World) -> Result<(), Error> {
-        self.check_world(world)?;
-        if self.is_plan_current {
-            Ok(())
-        } else {
-            self.rebuild_plan(world)
-        }
-    }
-
-    #[cold]
-    fn rebuild_plan(&mut self, world: &World) -> Result<(), Error> {
-        self.graph.check_targets()?;
-        self.executor.clear();
-        let order = self.graph.order();
-        let position: FxHashMap<SystemId, usize> = order
-            .iter()
-            .zip(0..)
-            .map(|(system, index)| (system.id, index))
-            .collect();
-        self.runners
-            .sort_by_cached_key(|runner| position[&runner.borrow().id]);
-
-        let runners: Vec<&Runner> = self
-            .runners
-            .iter_mut()
-            .map(|runner| &*runner.get_mut())
-            .collect();
-        let entries: Vec<Entry<'_>> = (runners.iter().zip(&order))
-            .map(|(runner, system)| Entry {
-                access: runner.access(),
-                after: &system.after,
-            })
-            .collect();
-        let name = |conflict: Conflict| contested_name(conflict, world);
-        let mut placed = place(&entries, self.strict_commands);
-        name_first_conflicts(&entries, &mut placed, name);
-        verify(&entries, &placed);
-        let systems: Vec<_> = runners
-            .iter()
-            .map(|runner| (runner.handle.clone(), runner.access().is_recorder))
-            .collect();
-        self.plan = Plan::new(&systems, &placed, name);
-
-        self.runners
-            .sort_by_cached_key(|runner| placed[position[&runner.borrow().id]].stage);
-        self.positions = (self
-            .runners
-            .iter_mut()
-            .map(|runner| runner.get_mut().id)
-            .zip(0..))
-        .collect();
-        let sizes = self.plan.stages().iter().map(|stage| stage.systems().len());
-        self.executor
-            .set_plan(&mut self.runners, sizes, self.tiling);
-        self.is_plan_current = true;
-        Ok(())
-    }
-
-    #[inline]
-    pub(super) fn stage_count(&self) -> usize {
-        self.executor.stage_count()
-    }
-
-    /// As [`Executor::run_from`].
-    #[inline]
-    pub(super) fn run_from(
-        &mut self,
-        stage: usize,
-        world: &mut World,
-        pass: &Pass<'_>,
-    ) -> Result<usize, Error> {
-        self.check_world(world)
-            .map_err(|error| error.logged(pass.logger))?;
-        // SAFETY: this is the runners' world, and the executor is cleared whenever they move.
-        unsafe {
-            self.executor
-                .run_from(stage, &mut self.runners, world, pass)
-        }
-    }
-}
-
-pub(crate) fn contested_name(conflict: Conflict, world: &World) -> String {
-    match conflict {
-        Conflict::Component(index) => world.components.infos()[index].name.to_string(),
-        Conflict::Resource(index) => world.resources.name(ResourceId(index)).to_owned(),
-        Conflict::Exclusive => "the world".to_owned(),
     }
 }

@@ -1,0 +1,110 @@
+//! A container's threads, and when to use them.
+
+use crate::spans::{Laps, Recorder, Span, What};
+use rayon::ThreadPool;
+use std::sync::Arc;
+use std::time::Instant;
+
+/// Roughly what waking the pool costs. Work is spread only if that saves more.
+pub(crate) const WAKE_NANOS: u64 = 20_000;
+
+/// The least work worth a job of its own.
+pub(crate) const JOB_NANOS: u64 = 10_000;
+
+/// Where work runs. It never changes a result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Dispatch {
+    /// Measure the work, keep what is light on the calling thread, and spread the rest.
+    #[default]
+    Auto,
+    /// Always use the pool, however light the work: to shake races out of a small test.
+    Pooled,
+    /// Run systems and the engine's parallel loops one after another on the calling thread: for a
+    /// debugger, or for many small containers side by side.
+    Inline,
+}
+
+/// The threads of one container.
+#[derive(Clone, Default)]
+pub(crate) struct Pool {
+    /// `None` is whichever pool the caller is in, and otherwise rayon's global one.
+    pub(crate) threads: Option<Arc<ThreadPool>>,
+    pub(crate) dispatch: Dispatch,
+    /// Present during a pass that is being profiled.
+    pub(crate) recorder: Option<Arc<Recorder>>,
+}
+
+impl Pool {
+    pub(crate) fn thread_count(&self) -> usize {
+        (self.threads.as_ref()).map_or_else(rayon::current_num_threads, |p| p.current_num_threads())
+    }
+
+    /// Runs `work` on one of the pool's threads: this one, if it is one.
+    pub(crate) fn enter<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
+        match &self.threads {
+            Some(pool) => pool.install(work),
+            None if rayon::current_thread_index().is_some() => work(),
+            None => rayon::join(work, || ()).0,
+        }
+    }
+
+    /// Whether to spread `total` nanoseconds of work whose longest unsplittable part is `longest`.
+    #[inline]
+    pub(crate) fn should_spread(&self, total: u64, longest: u64) -> bool {
+        match self.dispatch {
+            Dispatch::Auto if total <= WAKE_NANOS => false,
+            Dispatch::Auto => {
+                let spread = longest.max(total / self.thread_count() as u64);
+                total.saturating_sub(spread) > WAKE_NANOS
+            }
+            Dispatch::Pooled => true,
+            Dispatch::Inline => false,
+        }
+    }
+}
+
+/// Recording.
+impl Pool {
+    /// The start of a span, if this pass is being recorded.
+    #[inline]
+    pub(crate) fn begin(&self) -> Option<Instant> {
+        self.recorder.is_some().then(Instant::now)
+    }
+
+    /// Ends the span that [`begin`](Self::begin) started on this thread.
+    #[inline]
+    pub(crate) fn end(&self, start: Option<Instant>, what: impl FnOnce() -> What) {
+        if let Some(start) = start {
+            let end = Instant::now();
+            self.push(what(), start, end);
+        }
+    }
+
+    #[cold]
+    fn push(&self, what: What, start: Instant, end: Instant) {
+        // A system may have put another world, with another pool, in this one's place.
+        if let Some(recorder) = &self.recorder {
+            let worker = self.current_worker();
+            recorder.push(Span {
+                what,
+                worker,
+                start,
+                end,
+            });
+        }
+    }
+
+    /// A stopwatch for `systems` tiled systems, if this pass weighs them.
+    #[inline]
+    pub(crate) fn laps(&self, systems: usize) -> Option<Laps<'_>> {
+        let recorder = self.recorder.as_deref().filter(|it| it.is_weighing)?;
+        Some(recorder.laps(self.current_worker(), systems))
+    }
+
+    fn current_worker(&self) -> Option<usize> {
+        (self.threads.as_ref()).map_or_else(rayon::current_thread_index, |pool| {
+            pool.current_thread_index()
+        })
+    }
+}
