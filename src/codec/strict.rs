@@ -1,6 +1,7 @@
 //! A deserializer that passes everything on, but refuses a field that serde would skip.
 //!
-//! It also asks for strings in the ways that the CBOR reader serves at any length.
+//! It also asks for strings in the ways that the CBOR reader serves at any length, and keeps a
+//! file from exhausting the stack or the memory by nesting.
 
 use serde::de::{
     self, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor,
@@ -8,13 +9,26 @@ use serde::de::{
 use std::cell::RefCell;
 use std::fmt;
 
+/// The CBOR reader has a lower limit, but does not count an `Option` or a newtype, which take no bytes.
+const DEEPEST_NESTING: usize = 1024;
+
+/// serde reserves up to 1 MiB for the length that a list claims, and lists inside each other add up.
+/// Deeper than this, no more than [`LONGEST_DEEP_HINT`] items are reserved.
+const DEEPEST_FULL_HINT: usize = 4;
+const LONGEST_DEEP_HINT: usize = 16;
+
 /// Deserializes a `T` of which no part is skipped.
 pub(super) struct Whole<T>(pub(super) T);
 
 impl<'de, T: de::Deserialize<'de>> de::Deserialize<'de> for Whole<T> {
     fn deserialize<D: Deserializer<'de>>(inner: D) -> Result<Self, D::Error> {
         let latest_name = &RefCell::default();
-        T::deserialize(Strict { inner, latest_name }).map(Self)
+        T::deserialize(Strict {
+            inner,
+            latest_name,
+            depth: 0,
+        })
+        .map(Self)
     }
 }
 
@@ -23,6 +37,7 @@ struct Strict<'a, X> {
     inner: X,
     /// A field's name comes just before its value.
     latest_name: &'a RefCell<String>,
+    depth: usize,
 }
 
 impl<'a, X> Strict<'a, X> {
@@ -31,6 +46,16 @@ impl<'a, X> Strict<'a, X> {
         Strict {
             inner,
             latest_name: self.latest_name,
+            depth: self.depth,
+        }
+    }
+
+    #[inline]
+    fn limit_hint(&self, claimed: Option<usize>) -> Option<usize> {
+        if self.depth <= DEEPEST_FULL_HINT {
+            claimed
+        } else {
+            claimed.map(|len| len.min(LONGEST_DEEP_HINT))
         }
     }
 }
@@ -92,7 +117,11 @@ macro_rules! visit_nested {
     ($($method:ident: $Role:ident),*) => {$(
         #[inline]
         fn $method<A: $Role<'de>>(self, nested: A) -> Result<X::Value, A::Error> {
-            let nested = self.wrap(nested);
+            let mut nested = self.wrap(nested);
+            nested.depth += 1;
+            if nested.depth > DEEPEST_NESTING {
+                return Err(de::Error::custom("it is nested too deeply"));
+            }
             self.inner.$method(nested)
         }
     )*};
@@ -150,7 +179,7 @@ impl<'de, X: SeqAccess<'de>> SeqAccess<'de> for Strict<'_, X> {
     with_seed!(next_element_seed(&mut) -> Option<S::Value>);
 
     fn size_hint(&self) -> Option<usize> {
-        self.inner.size_hint()
+        self.limit_hint(self.inner.size_hint())
     }
 }
 
@@ -161,7 +190,7 @@ impl<'de, X: MapAccess<'de>> MapAccess<'de> for Strict<'_, X> {
     with_seed!(next_value_seed(&mut) -> S::Value);
 
     fn size_hint(&self) -> Option<usize> {
-        self.inner.size_hint()
+        self.limit_hint(self.inner.size_hint())
     }
 }
 
@@ -173,9 +202,16 @@ impl<'a, 'de, X: EnumAccess<'de>> EnumAccess<'de> for Strict<'a, X> {
         self,
         seed: S,
     ) -> Result<(S::Value, Self::Variant), X::Error> {
-        let (seed, latest_name) = (self.wrap(seed), self.latest_name);
+        let (seed, latest_name, depth) = (self.wrap(seed), self.latest_name, self.depth);
         let (name, inner) = self.inner.variant_seed(seed)?;
-        Ok((name, Strict { inner, latest_name }))
+        Ok((
+            name,
+            Strict {
+                inner,
+                latest_name,
+                depth,
+            },
+        ))
     }
 }
 

@@ -1,7 +1,10 @@
-//! Reading a message's address.
+//! Checking a message, and reading its address.
 
 use crate::error::Error;
 use serde_json::Value;
+
+/// Well within what a checkpoint holds, so that no unread message can keep one from being saved.
+const DEEPEST_MESSAGE: usize = 64;
 
 /// Where a message is going.
 pub(super) struct Address {
@@ -29,6 +32,13 @@ impl Address {
             .get("container")
             .map(|name| container_name(Some(name)))
             .transpose()?;
+        if !is_within(message, DEEPEST_MESSAGE) {
+            return Err(Error::MalformedMessage {
+                field: "the message",
+                expected: "nested at most 64 deep",
+                found: "deeper",
+            });
+        }
         Ok(Self {
             container: container.map(str::to_owned),
             system: system.to_owned(),
@@ -40,6 +50,15 @@ impl Address {
         self.container
             .as_deref()
             .map_or_else(|| container_name(None), Ok)
+    }
+}
+
+fn is_within(value: &Value, depth: usize) -> bool {
+    let fits = |inner: &Value| is_within(inner, depth - 1);
+    match value {
+        Value::Array(items) => depth > 0 && items.iter().all(fits),
+        Value::Object(fields) => depth > 0 && fields.values().all(fits),
+        _ => true,
     }
 }
 

@@ -88,7 +88,7 @@ pub enum Error {
     /// A system needs another system, or a service, that the container lacks.
     #[non_exhaustive]
     MissingDependency { system: String, dependency: String },
-    /// A message's address is missing or of the wrong type.
+    /// A message's address is missing or of the wrong type, or it is nested more than 64 deep.
     #[non_exhaustive]
     MalformedMessage {
         field: &'static str,

@@ -4,6 +4,7 @@
 //! subscribers per channel, each with a filter.
 
 mod dispatch;
+mod glob_syntax;
 mod handler;
 mod lifecycle;
 mod subscribers;

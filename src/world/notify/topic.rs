@@ -1,5 +1,6 @@
 //! Topics: events with a path-like name, for listeners that do not know the publisher's types.
 
+use super::glob_syntax::for_globset;
 use super::subscribers::{Channel, Delivery, Filter, Subscribers};
 use crate::error::Error;
 use crate::unwind::FirstPanic;
@@ -7,6 +8,7 @@ use crate::world::World;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use std::any::Any;
 use std::collections::VecDeque;
+use std::fmt::Display;
 
 /// Keeps a pattern from taking long to compile, or nesting deeper than its parser's stack.
 const LONGEST_PATTERN: usize = 1024;
@@ -103,15 +105,14 @@ pub(super) fn compile_pattern(pattern: &str) -> Result<GlobSet, Error> {
             pattern.len()
         )));
     }
-    // A set's shortcuts for literal endings miss a last segment of `..`. An empty choice avoids them.
-    let ending = if pattern.ends_with('.') { "{}" } else { "" };
-    let glob = GlobBuilder::new(&format!("{pattern}{ending}"))
+    let malformed = |cause: &dyn Display| refuse(format!("`{pattern}` is malformed: {cause}"));
+    let glob = GlobBuilder::new(&for_globset(pattern).map_err(|cause| malformed(&cause))?)
         .literal_separator(true)
         .backslash_escape(true)
         .empty_alternates(true)
         .build();
     (glob.and_then(|glob| GlobSetBuilder::new().add(glob).build()))
-        .map_err(|error| refuse(format!("`{pattern}` is malformed: {}", error.kind())))
+        .map_err(|error| malformed(error.kind()))
 }
 
 /// Topics.
