@@ -1,7 +1,7 @@
 //! `#[derive(SystemParam)]`: the struct forwards everything to a nested tuple of its fields.
 
 use crate::fields::struct_fields;
-use proc_macro2::{Group, Ident, TokenStream, TokenTree};
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::{DeriveInput, Expr, GenericParam, Generics};
 
@@ -32,6 +32,9 @@ pub(crate) fn derive(input: DeriveInput) -> syn::Result<TokenStream> {
     let ident = &input.ident;
     let (generics, arguments, bounds) = input.generics.split_for_impl();
     let item = rename(quote!(#ident #arguments), "__run");
+    // A requirement is the user's code inside an `unsafe impl`, so it must not change what is declared.
+    // This span hides the argument from it, and a closure keeps it from returning early.
+    let declare = Ident::new("declare", Span::mixed_site());
     Ok(quote! {
         const _: () = {
             // The wrapper lets a public parameter have fields of private types.
@@ -42,9 +45,9 @@ pub(crate) fn derive(input: DeriveInput) -> syn::Result<TokenStream> {
                 type State = __State #state_arguments;
                 type Item<'__run> = #item;
 
-                fn declare(declare: &mut ::weft_ecs::__private::Declare<'_>) -> Self::State {
-                    #(declare.require_system(#requirements);)*
-                    __State(#fields::declare(declare))
+                fn declare(#declare: &mut ::weft_ecs::__private::Declare<'_>) -> Self::State {
+                    #(#declare.require_system((|| #requirements)());)*
+                    __State(#fields::declare(#declare))
                 }
 
                 #[inline]

@@ -229,3 +229,29 @@ fn commands_inside_and_beside_a_derived_parameter_keep_one_order() -> TestResult
     assert_eq!(values::<C>(sim.world()), [0, 1, 2].map(C));
     Ok(())
 }
+
+#[test]
+fn a_requirement_can_neither_skip_nor_reach_what_a_derived_parameter_declares() -> TestResult {
+    fn declare() {}
+
+    // Were it pasted as it is, `return` would leave the derive's method, and `declare` be its argument.
+    #[derive(SystemParam)]
+    #[system_param(requires = {
+        if std::hint::black_box(true) {
+            return declare;
+        }
+        declare
+    })]
+    struct Reads<'w>(#[expect(dead_code)] Res<'w, Count>);
+
+    let mut sim = serial();
+    let both = sim.add_system(|_: Reads, _: ResMut<Count>| {});
+    assert_mentions(both.unwrap_err(), &["`Count`"]);
+
+    sim.world_mut().insert_resource(Count(0));
+    sim.add_system(|_: Reads| {})?;
+    assert_mentions(sim.update().unwrap_err(), &["`declare`"]);
+    sim.add_system(declare)?;
+    sim.update()?;
+    Ok(())
+}
