@@ -21,6 +21,9 @@ pub(crate) struct Timeline {
     pass_start_tick: Tick,
     is_before_first_pass: bool,
     systems_added: u64,
+    /// Checked and not restored, since it belongs to the program.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) strict_commands: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -106,6 +109,7 @@ impl Container {
             pass_start_tick: self.world.ticks.since,
             is_before_first_pass: self.world.is_before_first_pass,
             systems_added: self.registry.systems_added,
+            strict_commands: self.registry.strict_commands,
         }
     }
 
@@ -120,6 +124,7 @@ impl Container {
             pass_start_tick,
             is_before_first_pass,
             systems_added,
+            strict_commands: _,
         } = timeline;
         self.registry.systems_added = systems_added;
         self.hub.passes.store(passes, Relaxed);

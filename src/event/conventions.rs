@@ -7,6 +7,8 @@ macro_rules! flagged_event {
         $(#[$doc])*
         ///
         /// It dereferences to the event. Later handlers still run, and can look at the flag.
+        ///
+        /// The wrapper is part of the event's type. Its handlers do not hear a bare `E`, nor those of `E` it.
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
         pub struct $Wrapper<E> {
             event: E,

@@ -21,7 +21,7 @@ impl<'w, E> EventReader<'w, E> {
         Self { queue, next }
     }
 
-    /// Whether no event is waiting.
+    /// Whether no event is waiting. It takes none, so a run condition wants `count() > 0` instead.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }

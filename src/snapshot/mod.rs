@@ -76,13 +76,14 @@ impl Container {
 
     fn write_checked(&mut self, writer: &mut dyn Write) -> Result<(), Error> {
         let mut frames = frames::FrameWriter::start(writer)?;
-        write::write_container(self, &mut frames)?;
+        write::write_container(self, &self.timeline(), &mut frames)?;
         frames.finish()
     }
 
     /// Replaces the container's state by a checkpoint's, at any thread count.
     ///
-    /// The container must have the same systems in the same order, and know every saved type: a component
+    /// The container must have the same systems in the same order and the same
+    /// [`strict_commands`](crate::ContainerBuilder::strict_commands), and know every saved type: a component
     /// type that no system mentions needs [`World::register`](crate::World::register). Systems that have
     /// not started do so, and then the checkpoint overwrites what their `init` did to the state. Waiting
     /// messages are replaced too. No handler hears of the change.
@@ -112,7 +113,10 @@ impl Container {
     pub fn digest(&mut self) -> Result<Digest, Error> {
         self.prepare_to_save()?;
         let mut sink = digest::DigestSink::new(self.world().pool.clone());
-        write::write_container(self, &mut sink)?;
+        // It is no state, and without it digests show whether a model depends on the setting.
+        let mut timeline = self.timeline();
+        timeline.strict_commands = false;
+        write::write_container(self, &timeline, &mut sink)?;
         Ok(sink.finish())
     }
 }

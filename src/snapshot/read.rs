@@ -22,6 +22,12 @@ pub(super) fn load(container: &mut Container, input: &mut dyn Read) -> Result<()
     if !timeline.is_plausible() {
         return Err(corrupt("its pass or tick counter is out of range"));
     }
+    let is_strict = timeline.strict_commands;
+    if is_strict != container.timeline().strict_commands {
+        return Err(mismatch(format!(
+            "it was saved with `strict_commands({is_strict})`, which changes results; build the container with that too"
+        )));
+    }
     let handles: Vec<String> = frames.record()?;
     check_systems(&handles, &container.handles_in_order())?;
     let population = read_entities(container.world(), &mut frames)?;

@@ -3,7 +3,7 @@
 use super::records::{KeptHead, One, Sink};
 use super::write_entities::write_entities;
 use super::write_values::{saved_type, write_values};
-use crate::container::Container;
+use crate::container::{Container, Timeline};
 use crate::error::Error;
 use crate::system::{Kept, Runner};
 use crate::world::World;
@@ -11,10 +11,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 pub(super) fn write_container(
     container: &mut Container,
+    timeline: &Timeline,
     sink: &mut impl Sink,
 ) -> Result<(), Error> {
     let handles = container.handles_in_order();
-    sink.record("the timeline", &container.timeline())?;
+    sink.record("the timeline", timeline)?;
     sink.record(
         "the systems",
         &handles

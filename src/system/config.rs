@@ -253,6 +253,9 @@ pub trait IntoSystems<Marker>: Sized {
 
     /// Runs only in passes where `condition` holds when the system's stage begins. Several conditions
     /// are tried in order until one fails. The plan is the same either way.
+    ///
+    /// A condition's [`EventReader`](crate::EventReader) has a place of its own in the queue, so take its
+    /// events: `|events: EventReader<E>| events.count() > 0`.
     fn run_if<M>(self, condition: impl Condition<M>) -> Self::Config {
         edit(self, |spec| {
             let condition = condition.clone();

@@ -1,6 +1,6 @@
 //! A checkpoint of other systems or types is refused with the cause, and changes nothing.
 
-use crate::common::{idle, values};
+use crate::common::{idle, quiet, values};
 use crate::support::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -221,4 +221,18 @@ fn a_system_whose_default_handle_has_changed_resumes_under_the_saved_one() {
     let mut named = with_systems([new_spelling.named("old_spelling")]);
     named.load_from(&*bytes).unwrap();
     assert_eq!(seen_in(&mut named, 3), seen_in(&mut saved, 3));
+}
+
+#[test]
+fn strict_commands_must_be_the_same_but_is_no_part_of_a_digest() -> SystemResult {
+    let build = |is_strict: bool| {
+        let mut sim = quiet().strict_commands(is_strict).build().unwrap();
+        prepare(&mut sim).unwrap();
+        sim
+    };
+    assert_mismatch(build(true), build(false), &["`strict_commands(true)`"]);
+    assert_mismatch(build(false), build(true), &["`strict_commands(false)`"]);
+    build(true).load_from(&*checkpoint(&mut build(true)))?;
+    assert_eq!(build(true).digest()?, build(false).digest()?);
+    Ok(())
 }

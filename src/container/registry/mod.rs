@@ -37,7 +37,7 @@ pub(super) struct Registry {
     pub(super) systems_added: u64,
     /// The last number given to each name that was taken.
     name_numbers: FxHashMap<String, usize>,
-    strict_commands: bool,
+    pub(super) strict_commands: bool,
     tiling: bool,
 }
 
