@@ -9,6 +9,16 @@
 //!
 //! Start at [`Container`], which runs systems on a [`World`]. [`IntoSystems`] lists the forms that a
 //! system can take, [`SystemParam`] its parameters, and [`Query`] the ways to visit entities.
+//!
+//! The cargo features `checkpoint`, `inspect`, `log`, `registration` and `topics` are on by default, and
+//! `tracing` is off. Each only adds items, and none changes a result.
+
+#![cfg_attr(docsrs, feature(doc_cfg))]
+// A feature gates only its own modules. What the core keeps for them is then unused, but still compiled.
+#![cfg_attr(
+    not(all(feature = "inspect", feature = "topics", feature = "registration")),
+    allow(dead_code, unused_imports, rustdoc::broken_intra_doc_links)
+)]
 
 mod access;
 mod clock;
@@ -20,8 +30,11 @@ mod entity;
 mod error;
 mod event;
 mod executor;
+#[cfg(feature = "inspect")]
 mod inspect;
 mod log;
+#[cfg(feature = "log")]
+mod log_crate;
 mod output;
 mod parallel;
 mod query;
@@ -29,6 +42,7 @@ mod schedule;
 mod segments;
 mod sim;
 mod slices;
+#[cfg(feature = "checkpoint")]
 mod snapshot;
 mod spans;
 mod storage;
@@ -50,6 +64,7 @@ pub use container::{
 pub use entity::Entity;
 pub use error::{Error, Outcome, SystemResult};
 pub use event::{Cancellable, EventReader, EventWriter, Handleable, RowEventWriter};
+#[cfg(feature = "inspect")]
 pub use inspect::{
     Comparison, Divergence, Explanation, Moment, Obstacle, Profile, StageProfile, Subject,
     SystemProfile, Uncompared, WorkerProfile,
@@ -66,6 +81,7 @@ pub use sim::{
     RowContributions,
 };
 pub use slices::Parallel;
+#[cfg(feature = "checkpoint")]
 pub use snapshot::Digest;
 pub use system::{
     Condition, Each, Inbox, IntoSystems, Local, Names, OrderTarget, Removed, Res, ResMut,
@@ -73,9 +89,11 @@ pub use system::{
     SystemParam, SystemSet, Timer, TimerCallback, Timers, Transitions, each,
 };
 pub use weft_ecs_macros::{Bundle, Component, SystemParam};
+#[cfg(feature = "topics")]
+pub use world::Topic;
 pub use world::{
     Aspect, Audience, BroadcastFn, Bundle, DirectedFn, Handler, LifecycleFn, Prefab, Subscription,
-    Topic, Transition, World, uuid,
+    Transition, World, uuid,
 };
 
 /// The rayon version that this crate's pools and parallel iterators belong to.
@@ -104,17 +122,19 @@ pub mod prelude {
 pub mod __private {
     pub use crate::codec::{AsSerialize, Detect, DetectNothing, Saving};
     pub use crate::command::Flush;
+    #[cfg(feature = "registration")]
     pub use crate::container::Registration;
     pub use crate::system::{Declare, KeptList, Run};
     pub use crate::world::{BundleTypes, ComponentSink};
+    #[cfg(feature = "registration")]
     pub use inventory;
 }
 
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "checkpoint"))]
 #[doc = include_str!("../docs/checkpoints.md")]
 struct CheckpointsPage;
 
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "checkpoint"))]
 #[doc = include_str!("../docs/reproducibility.md")]
 struct ReproducibilityPage;
 
@@ -130,15 +150,15 @@ struct NeighboursPage;
 #[doc = include_str!("../docs/guide.md")]
 struct GuidePage;
 
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "inspect"))]
 #[doc = include_str!("../docs/diagnosing.md")]
 struct DiagnosingPage;
 
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "topics"))]
 #[doc = include_str!("../docs/events.md")]
 struct EventsPage;
 
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "inspect"))]
 #[doc = include_str!("../docs/profiling.md")]
 struct ProfilingPage;
 

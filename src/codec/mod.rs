@@ -1,16 +1,19 @@
 //! Reaching a type's serde implementations once its type is erased.
 
+#[cfg(feature = "checkpoint")]
+mod cbor;
+#[cfg(feature = "checkpoint")]
 mod strict;
+
+#[cfg(feature = "checkpoint")]
+pub(crate) use cbor::{ReadError, read_cbor};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::any::Any;
-use std::io::Read;
 use std::marker::PhantomData;
-use strict::Whole;
 
 pub(crate) type AnyValue = Box<dyn Any + Send + Sync>;
-pub(crate) type ReadError = ciborium::de::Error<std::io::Error>;
 
 /// Views a value as something serializable, if it is of the right type.
 pub type AsSerialize = fn(&dyn Any) -> Option<&dyn erased_serde::Serialize>;
@@ -51,23 +54,22 @@ impl<T: Send + 'static> Batch for Vec<T> {
 #[derive(Clone, Copy)]
 pub struct Codec {
     pub(crate) view: AsSerialize,
-    pub(crate) read_one: fn(&mut dyn Read) -> Result<AnyValue, ReadError>,
-    pub(crate) read_many: fn(&mut dyn Read) -> Result<Box<dyn Batch>, ReadError>,
+    #[cfg(feature = "checkpoint")]
+    pub(crate) read_one: cbor::Reader<AnyValue>,
+    #[cfg(feature = "checkpoint")]
+    pub(crate) read_many: cbor::Reader<Box<dyn Batch>>,
 }
 
 impl Codec {
     pub(crate) fn of<T: Serialize + DeserializeOwned + Send + Sync + 'static>() -> Self {
         Self {
             view: as_serialize::<T>,
+            #[cfg(feature = "checkpoint")]
             read_one: |bytes| Ok(Box::new(read_cbor::<T>(bytes)?)),
+            #[cfg(feature = "checkpoint")]
             read_many: |bytes| Ok(Box::new(read_cbor::<Vec<T>>(bytes)?)),
         }
     }
-}
-
-/// Reads one CBOR item, none of which may be skipped.
-pub(crate) fn read_cbor<T: DeserializeOwned>(bytes: &mut dyn Read) -> Result<T, ReadError> {
-    ciborium::from_reader(bytes).map(|Whole(value)| value)
 }
 
 /// What a checkpoint does with a component type.

@@ -14,6 +14,7 @@ mod observer;
 mod own_thread;
 mod pass;
 mod protocol;
+#[cfg(feature = "registration")]
 mod registration;
 mod registry;
 mod replicates;
@@ -24,6 +25,7 @@ pub use control::Control;
 pub use handle::{ContainerHandle, Finished};
 pub use hub::Status;
 pub use manager::Manager;
+#[cfg(feature = "registration")]
 pub use registration::Registration;
 pub use service::{Service, ServiceContext, ServiceMut, ServiceRef, ServiceStopError, StopToken};
 

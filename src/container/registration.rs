@@ -19,7 +19,12 @@ inventory::collect!(Registration);
 /// `add_systems` takes, settings included.
 ///
 /// With `inventory` 0.3.26 or 0.3.27, Rust 1.95 warns of an unknown target `qnx` at each use of this macro
-/// or `register_component!`. Only `#![allow(unexpected_cfgs)]` at the crate's root silences that.
+/// or `register_component!`. No attribute on the use can silence that, but this in your `Cargo.toml` does:
+///
+/// ```toml
+/// [lints.rust]
+/// unexpected_cfgs = { level = "warn", check-cfg = ['cfg(target_os, values("qnx"))'] }
+/// ```
 ///
 /// ```
 /// # use weft_ecs::prelude::*;

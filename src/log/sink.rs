@@ -75,19 +75,6 @@ impl LogSink {
             Level::Debug | Level::Info => print_line(std::io::stdout(), line),
         })
     }
-
-    /// Forwards to the `log` crate, with the target `weft_ecs`.
-    pub fn log_crate() -> Self {
-        Self::new(|line| {
-            let level = match line.level {
-                Level::Debug => ::log::Level::Debug,
-                Level::Info => ::log::Level::Info,
-                Level::Warning => ::log::Level::Warn,
-                Level::Error => ::log::Level::Error,
-            };
-            ::log::log!(target: "weft_ecs", level, "{line}");
-        })
-    }
 }
 
 impl Default for LogSink {

@@ -18,8 +18,10 @@ mod structure;
 pub use aspect::Aspect;
 pub use bundle::{Bundle, BundleTypes, ComponentSink};
 pub use handles::uuid;
+#[cfg(feature = "topics")]
+pub use notify::Topic;
 pub use notify::{
-    Audience, BroadcastFn, DirectedFn, Handler, LifecycleFn, Subscription, Topic, Transition,
+    Audience, BroadcastFn, DirectedFn, Handler, LifecycleFn, Subscription, Transition,
 };
 pub use prefab::Prefab;
 

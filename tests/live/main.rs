@@ -1,10 +1,5 @@
 //! Containers that are fed, changed, inspected and stopped while they run.
 
-#![allow(
-    unexpected_cfgs,
-    reason = "`inventory` names a target that Rust 1.95 does not know"
-)]
-
 mod clocks;
 mod console;
 mod defer;

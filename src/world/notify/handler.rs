@@ -1,7 +1,6 @@
 //! Handlers: what they listen to, and where they go in the order.
 
 use super::subscribers::{Call, Channel, Delivery, Filter, Moment, Ordering};
-use super::topic::{Topic, compile_pattern};
 use crate::component::Component;
 use crate::entity::Entity;
 use crate::error::{Error, Outcome};
@@ -74,7 +73,7 @@ pub struct Handler {
 }
 
 impl Handler {
-    fn new<R: Outcome>(
+    pub(super) fn new<R: Outcome>(
         event: String,
         resolve: impl FnOnce(&mut World) -> Result<(Channel, Filter), Error> + Send + 'static,
         call: impl Fn(&mut World, &mut Delivery<'_>) -> R + Send + Sync + 'static,
@@ -139,28 +138,6 @@ impl Handler {
             moment.event_name(&C::name()),
             resolve,
             move |world, delivery| handle(world, delivery.target()),
-        )
-    }
-
-    /// Handles each [`Topic`] whose whole name matches a case-sensitive glob. If it fails, it is logged
-    /// and unsubscribed, and the publisher sees no error.
-    ///
-    /// `*` and `?` stay inside a `/` segment, `**/` spans any number of segments, and `{a,b}` and
-    /// `[a-z]` choose. `?` and `[..]` stand for one ASCII character.
-    pub fn topic<R: Outcome>(
-        pattern: impl Into<String>,
-        handle: impl Fn(&mut World, Topic<'_>) -> R + Send + Sync + 'static,
-    ) -> Self {
-        let pattern = pattern.into();
-        Self::new(
-            pattern.clone(),
-            move |_| {
-                Ok((
-                    Channel::Topics,
-                    Filter::Pattern(Box::new(compile_pattern(&pattern)?)),
-                ))
-            },
-            move |world, delivery| handle(world, Topic::new(delivery.topic, delivery.payload)),
         )
     }
 

@@ -4,16 +4,20 @@
 //! subscribers per channel, each with a filter.
 
 mod dispatch;
+#[cfg(feature = "topics")]
 mod glob_syntax;
 mod handler;
 mod lifecycle;
+#[cfg(feature = "topics")]
+mod pattern;
 mod subscribers;
 mod topic;
 mod watch;
 
 pub use dispatch::Audience;
 pub use handler::{BroadcastFn, DirectedFn, Handler, LifecycleFn, Subscription};
-pub use topic::Topic;
+#[cfg(feature = "topics")]
+pub use pattern::Topic;
 pub use watch::Transition;
 
 pub(crate) use topic::{BuiltIn, Held};

@@ -4,7 +4,6 @@ use crate::component::ComponentId;
 use crate::entity::Entity;
 use crate::error::{Error, SystemResult};
 use crate::world::World;
-use globset::GlobSet;
 use rustc_hash::FxHashMap;
 use std::any::{Any, TypeId};
 use std::sync::Arc;
@@ -47,7 +46,8 @@ impl Channel {
 pub(super) enum Filter {
     Any,
     Has(ComponentId),
-    Pattern(Box<GlobSet>),
+    /// Whether a topic's name matches.
+    Pattern(Box<dyn Fn(&str) -> bool + Send + Sync>),
 }
 
 /// One event on its way to subscribers.
@@ -116,7 +116,7 @@ impl Subscriber {
                 Filter::Has(component) => delivery
                     .entity
                     .is_some_and(|entity| world.has_id(entity, *component)),
-                Filter::Pattern(pattern) => pattern.is_match(delivery.topic),
+                Filter::Pattern(pattern) => pattern(delivery.topic),
             }
     }
 

@@ -1,49 +1,10 @@
-//! Topics: events with a path-like name, for listeners that do not know the publisher's types.
+//! Publishing topics: events with a path-like name, for listeners that do not know the publisher's types.
 
-use super::glob_syntax::for_globset;
 use super::subscribers::{Channel, Delivery, Filter, Subscribers};
-use crate::error::Error;
 use crate::unwind::FirstPanic;
 use crate::world::World;
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use std::any::Any;
 use std::collections::VecDeque;
-use std::fmt::Display;
-
-/// Keeps a pattern from taking long to compile, or nesting deeper than its parser's stack.
-const LONGEST_PATTERN: usize = 1024;
-
-/// A published name and its payload. See [`Handler::topic`](crate::Handler::topic).
-///
-/// The engine publishes these, at no cost while nobody listens:
-///
-/// | Name | Payload | When |
-/// |---|---|---|
-/// | `timing` | [`Time`](crate::Time) | before the first stage of each pass |
-/// | `entity/created`, `entity/destroyed` | [`Entity`](crate::Entity) | just afterwards |
-/// | `system/added`, `system/removed` | the handle, a `String` | just afterwards |
-/// | `service/added`, `service/removed` | the type's name, a `String` | just afterwards |
-#[derive(Clone, Copy, Debug)]
-pub struct Topic<'a> {
-    name: &'a str,
-    payload: &'a dyn Any,
-}
-
-impl<'a> Topic<'a> {
-    pub(super) fn new(name: &'a str, payload: &'a dyn Any) -> Self {
-        Self { name, payload }
-    }
-
-    /// The name that it was published under.
-    pub fn name(&self) -> &'a str {
-        self.name
-    }
-
-    /// The payload, if it is a `T`.
-    pub fn payload<T: 'static>(&self) -> Option<&'a T> {
-        self.payload.downcast_ref()
-    }
-}
 
 #[derive(Clone, Copy)]
 pub(crate) enum BuiltIn {
@@ -89,35 +50,14 @@ impl Topics {
     pub(super) fn review(&mut self, subscribers: &Subscribers) {
         self.is_heard = BUILT_IN_NAMES.map(|name| {
             let mut all = subscribers.of(Channel::Topics).into_iter().flat_map(|list| list.iter());
-            all.any(|subscriber| matches!(&subscriber.filter, Filter::Pattern(pattern) if pattern.is_match(name)))
+            all.any(|subscriber| matches!(&subscriber.filter, Filter::Pattern(pattern) if pattern(name)))
         });
     }
 }
 
-pub(super) fn compile_pattern(pattern: &str) -> Result<GlobSet, Error> {
-    let refuse = |reason: String| Error::InvalidArgument {
-        argument: "the topic pattern",
-        reason,
-    };
-    if pattern.is_empty() || pattern.len() > LONGEST_PATTERN {
-        return Err(refuse(format!(
-            "must be 1 to {LONGEST_PATTERN} bytes long, not {}",
-            pattern.len()
-        )));
-    }
-    let malformed = |cause: &dyn Display| refuse(format!("`{pattern}` is malformed: {cause}"));
-    let glob = GlobBuilder::new(&for_globset(pattern).map_err(|cause| malformed(&cause))?)
-        .literal_separator(true)
-        .backslash_escape(true)
-        .empty_alternates(true)
-        .build();
-    (glob.and_then(|glob| GlobSetBuilder::new().add(glob).build()))
-        .map_err(|error| malformed(error.kind()))
-}
-
 /// Topics.
 impl World {
-    /// Delivers a [`Topic`] to the handlers whose pattern matches `name`, now. Before a container's first
+    /// Delivers a [`Topic`](crate::Topic) to the handlers whose pattern matches `name`, now. Before a container's first
     /// pass, and while [deferred](Self::defer_topics), topics wait instead and keep their order.
     pub fn publish<T: Send + Sync + 'static>(&mut self, name: &str, mut payload: T) {
         if self.is_holding_topics() {
