@@ -24,7 +24,7 @@ use std::ops::Range;
     note = "it can take `&T` and `&mut T` for components, `Option` of those, `Entity`, `Res<T>` and `RowCommands`",
     note = "it returns nothing and changes nothing that it captures; for more, write a system with a `Query`"
 )]
-pub trait RowFunction<Marker>: Send + Sync + 'static {
+pub trait RowFunction<Marker>: Sealed<Marker> + Send + Sync + 'static {
     #[doc(hidden)]
     type Params: RowParam;
 
@@ -38,8 +38,13 @@ pub trait RowFunction<Marker>: Send + Sync + 'static {
 /// No other crate can name it, and so none can implement [`RowFunction`].
 pub struct Seal;
 
+/// Public in a private module, which keeps other crates from implementing [`RowFunction`].
+pub trait Sealed<Marker> {}
+
 macro_rules! row_function {
     ($($T:ident $t:ident),*) => {
+        impl<F: Fn($($T),*), $($T),*> Sealed<fn($($T),*)> for F {}
+
         // The two bounds work as in `ParamFunction`.
         #[diagnostic::do_not_recommend]
         impl<F, $($T: RowParam),*> RowFunction<fn($($T),*)> for F
@@ -101,8 +106,8 @@ debug_as_name!([F, M, Filter, const WIDE: bool] Each<F, M, Filter, WIDE>);
 impl<F, M, Filter, const WIDE: bool> Each<F, M, Filter, WIDE> {
     /// Uses wider vector instructions (AVX2) where the processor has them. No value changes.
     ///
-    /// It speeds up a small function whose data is in the cache. A large one is no longer inlined into the
-    /// loop, which can make it several times slower: measure, or mark it `#[inline(always)]`.
+    /// It speeds up a function that the compiler can vectorise, while its data is in the cache. The loop is
+    /// compiled twice.
     pub fn wide(self) -> Each<F, M, Filter, true> {
         Each {
             function: self.function,
@@ -221,16 +226,34 @@ impl<F: RowFunction<M>, M, Filter: QueryFilter, const WIDE: bool> Bound<F, M, Fi
         // SAFETY: the caller's promise.
         let (mut block, rows) =
             unsafe { (F::Params::open(&self.state, context, block), matches.open()) };
+        let call: Call<F, M> = F::call;
+        let call = if WIDE { disguised(call) } else { call };
         rows.fold(
             (),
             #[inline(always)]
             |(), data| {
-                self.each
-                    .function
-                    .call(F::Params::item(&mut block, <Data<F, M>>::shorten(data)))
+                let params = F::Params::item(&mut block, <Data<F, M>>::shorten(data));
+                call(&self.each.function, params);
             },
         );
     }
+}
+
+type Call<F, M> = for<'a> fn(&F, <<F as RowFunction<M>>::Params as RowParam>::Item<'a>);
+
+/// Returns `function`, which the optimiser finds out only in its main round of inlining.
+///
+/// It inlines a large row function only into a sole caller, and `wide()` has two loops. Hidden from the
+/// early round, the `#[inline(always)]` wrapper stays that sole caller, takes the function in, and is then
+/// copied into both loops.
+#[inline(always)]
+fn disguised<T: Copy>(function: T) -> T {
+    #[inline]
+    fn read<T: Copy>(value: &T) -> T {
+        *value
+    }
+    let read: fn(&T) -> T = read;
+    read(&function)
 }
 
 impl<F: RowFunction<M>, M, Filter: QueryFilter, const WIDE: bool> RowCallable
