@@ -360,7 +360,7 @@ fn endless_spawning_and_despawning_levels_off_in_memory() {
     );
 }
 
-fn shrink_to_fit_gives_back_all_but_sixteen_bytes_per_index() {
+fn shrink_to_fit_gives_back_all_but_twenty_bytes_per_index() {
     const SPAWNED: usize = 20_000;
     const KEPT: usize = 10;
     /// A column that was once long keeps up to a page of padding.
@@ -379,7 +379,7 @@ fn shrink_to_fit_gives_back_all_but_sixteen_bytes_per_index() {
     world.shrink_to_fit();
 
     assert!(
-        held() <= 16 * SPAWNED + PADDING,
+        held() <= 20 * SPAWNED + PADDING,
         "{} bytes are still held",
         held()
     );
@@ -414,7 +414,7 @@ fn main() -> ExitCode {
         look_ups_and_world_queries_never_allocate,
         types_and_built_in_topics_that_nobody_listens_to_keep_the_fast_path,
         endless_spawning_and_despawning_levels_off_in_memory,
-        shrink_to_fit_gives_back_all_but_sixteen_bytes_per_index,
+        shrink_to_fit_gives_back_all_but_twenty_bytes_per_index,
         a_row_system_that_turns_slow_allocates_nothing,
     ];
     libtest_mimic::run(&arguments, trials).exit_code()

@@ -1,14 +1,13 @@
 //! Recording commands.
 
-use super::ops::{
-    Command, Custom, Despawn, Insert, Raise, Remove, Spawn, SpawnReserved, spawn_prefab,
-};
-use super::queue::{Op, Queue};
+use super::ops::{Command, Custom, Despawn, Insert, Raise, Remove, Spawn, spawn_prefab};
+use super::queue::{Aimed, Op, Queue};
 use crate::component::Component;
 use crate::entity::Entity;
 use crate::error::Outcome;
 use crate::output::{ParOutput, Sealed};
 use crate::segments::{Segment, Segments};
+use crate::storage::Share;
 use crate::type_name::debug_as_name;
 use crate::world::{Audience, Bundle, Prefab, World};
 use atomic_refcell::AtomicRefMut;
@@ -19,11 +18,7 @@ use std::marker::PhantomData;
 #[derive(Default)]
 pub struct CommandBuffer {
     pub(crate) queues: Segments<Queue>,
-    /// The system is recorder number `rank` of the `recorders` in its stage, so it takes the upcoming
-    /// ids at `rank`, `rank + recorders` and so on.
-    pub(crate) rank: usize,
-    pub(crate) recorders: usize,
-    pub(crate) ids_taken: usize,
+    pub(crate) ids: Share,
 }
 
 /// A system parameter that records changes to the world's structure.
@@ -64,7 +59,7 @@ macro_rules! common_commands {
         /// Destroys an entity.
         #[inline]
         pub fn despawn(&mut self, entity: Entity) {
-            self.push(Despawn(entity));
+            self.push(Aimed(entity, Despawn));
         }
 
         /// Creates one entity per bundle. The iterator runs when the command is applied.
@@ -140,11 +135,11 @@ impl<'w> Commands<'w> {
     /// until this command is applied.
     ///
     /// The recorders of a stage share out the free ids in turn, so `n` calls beside `k` other
-    /// recorders can add `n * k` unused slots of 16 bytes to the world, for later spawns.
+    /// recorders can add about `n * k` unused slots of 20 bytes to the world, for later spawns.
     /// [`spawn_batch`](Self::spawn_batch) adds none.
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
-        self.push_spawn(|entity| SpawnReserved(entity, bundle))
+        self.push_spawn(|entity| Aimed(entity, Spawn(bundle)))
     }
 
     /// Creates an instance of a prefab, as [`World::spawn_prefab`] does. Its id is as for
@@ -156,11 +151,8 @@ impl<'w> Commands<'w> {
     #[inline]
     fn push_spawn<T: Op>(&mut self, op: impl FnOnce(Entity) -> T) -> Entity {
         let buffer = &mut *self.buffer.borrow_mut();
-        let entity = self
-            .world
-            .slots
-            .upcoming(buffer.rank + buffer.ids_taken * buffer.recorders);
-        buffer.ids_taken += 1;
+        let entity = self.world.slots.upcoming(buffer.ids.take());
+
         buffer.queues.last().push(op(entity));
         entity
     }

@@ -1,6 +1,6 @@
 //! What each command does when it is applied.
 
-use super::queue::{Effect, Op};
+use super::queue::{Aimed, Effect, Op, Pending};
 use crate::component::Component;
 use crate::entity::Entity;
 use crate::error::{BoxError, Error, Outcome, SystemResult};
@@ -42,42 +42,29 @@ impl<B: Bundle> Op for Spawn<B> {
     }
 
     #[inline]
-    fn apply_in_bulk(
-        run: impl ExactSizeIterator<Item = Self>,
-        world: &mut World,
-    ) -> Result<(), BoxError> {
-        spawn_unobserved(run.map(|spawn| (None, spawn.0)), world)
+    fn apply_in_bulk(run: &mut Pending<'_, Self>, world: &mut World) -> Result<(), BoxError> {
+        if !world.is_observed() {
+            world.spawn_rows(run.map(|spawn| spawn.0))?;
+        }
+        Ok(())
     }
 }
 
-pub(super) struct SpawnReserved<B>(pub(super) Entity, pub(super) B);
-
-impl<B: Bundle> Op for SpawnReserved<B> {
+/// A spawn under an id that the recorder has handed out.
+impl<B: Bundle> Op for Aimed<Spawn<B>> {
     #[inline]
     fn apply(self, world: &mut World) -> Result<Effect, BoxError> {
-        world.try_spawn(Some(self.0), self.1)?;
+        world.try_spawn(Some(self.0), self.1.0)?;
         Ok(Effect::Applied)
     }
 
     #[inline]
-    fn apply_in_bulk(
-        run: impl ExactSizeIterator<Item = Self>,
-        world: &mut World,
-    ) -> Result<(), BoxError> {
-        spawn_unobserved(run.map(|spawn| (Some(spawn.0), spawn.1)), world)
+    fn apply_in_bulk(run: &mut Pending<'_, Self>, world: &mut World) -> Result<(), BoxError> {
+        if !world.is_observed() {
+            world.spawn_reserved_rows(run.map(|spawn| (spawn.0, spawn.1.0)))?;
+        }
+        Ok(())
     }
-}
-
-/// Takes nothing from `rows` if a handler might have to run between them.
-#[inline]
-fn spawn_unobserved<B: Bundle>(
-    rows: impl Iterator<Item = (Option<Entity>, B)>,
-    world: &mut World,
-) -> Result<(), BoxError> {
-    if !world.is_observed() {
-        world.spawn_rows(rows)?;
-    }
-    Ok(())
 }
 
 pub(super) fn spawn_prefab<B: Bundle>(
@@ -120,11 +107,15 @@ impl<T: Component> Op for Remove<T> {
     }
 }
 
-pub(super) struct Despawn(pub(super) Entity);
+pub(super) struct Despawn;
 
-impl Op for Despawn {
-    const LOOK_AHEAD: Option<fn(&Self, &Self, &World)> =
-        Some(|soon, later, world| world.prefetch_despawns(soon.0, later.0));
+impl Op for Aimed<Despawn> {
+    #[inline]
+    fn apply_in_bulk(run: &mut Pending<'_, Self>, world: &mut World) -> Result<(), BoxError> {
+        let done = world.despawn_neighbours(|ahead| run.entity(ahead));
+        run.skip_over(done);
+        Ok(())
+    }
 
     #[inline]
     fn apply(self, world: &mut World) -> Result<Effect, BoxError> {

@@ -1,16 +1,15 @@
 //! Commands of any type, packed into one buffer.
 
+use crate::entity::Entity;
 use crate::error::{BoxError, Error, Fault};
 use crate::segments::Segments;
 use crate::unwind::FirstPanic;
 use crate::world::{World, WorldId};
-use std::mem::{ManuallyDrop, MaybeUninit};
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
 /// A shorter run does not repay setting up a bulk loop.
 const FEWEST_IN_BULK: usize = 8;
-
-/// About as many ops as one cache miss lasts.
-const OPS_AHEAD: usize = 8;
 
 /// What became of a command.
 pub(crate) enum Effect {
@@ -23,16 +22,10 @@ pub(crate) enum Effect {
 pub(crate) trait Op: Send + Sized + 'static {
     fn apply(self, world: &mut World) -> Result<Effect, BoxError>;
 
-    /// May warm the cache for two ops of its run that are coming up.
-    const LOOK_AHEAD: Option<fn(&Self, &Self, &World)> = None;
-
-    /// May apply some or all of a run faster than one by one, but with the same result. The rest is then
-    /// applied one by one.
+    /// May apply the first ops of a run faster than one by one, but with the same result. After it, one op
+    /// is applied alone, and it is asked again.
     #[inline]
-    fn apply_in_bulk(
-        _run: impl ExactSizeIterator<Item = Self>,
-        _world: &mut World,
-    ) -> Result<(), BoxError> {
+    fn apply_in_bulk(_run: &mut Pending<'_, Self>, _world: &mut World) -> Result<(), BoxError> {
         Ok(())
     }
 }
@@ -60,16 +53,15 @@ impl Flush<'_> {
 
 /// Commands in recording order. Neighbours of one type share a header and are applied in one loop.
 ///
-/// `bytes` holds the values of `runs`, packed without padding; they are moved out before use, so any
-/// alignment works.
+/// `bytes` holds the values of the runs, packed without padding; they are moved out before use, so any
+/// alignment works. They need only be `Send`, since a shared reference gives no access to them.
 #[derive(Default)]
 pub struct Queue {
     runs: Vec<Run>,
+    /// The run after `runs`, kept apart so that a push need not look for it.
+    open: Option<Run>,
     bytes: Vec<MaybeUninit<u8>>,
 }
-
-// SAFETY: the values are `Send`, and a shared reference gives no access to them.
-unsafe impl Sync for Queue {}
 
 struct Run {
     kind: &'static Kind,
@@ -83,59 +75,95 @@ struct Kind {
 }
 
 /// The values of a run that have not been moved out yet.
+#[derive(Clone, Copy)]
 struct Reader {
     next: *const MaybeUninit<u8>,
     left: usize,
 }
 
-impl Reader {
-    /// A copy of a value that is still to come, which must only be looked at.
-    ///
+/// The ops of a run that are still to come.
+pub(crate) struct Pending<'r, T> {
+    /// A copy of `home`, which the compiler can keep in registers. It is written back on drop.
+    reader: Reader,
+    home: &'r mut Reader,
+    ops: PhantomData<T>,
+}
+
+impl<'r, T> Pending<'r, T> {
     /// # Safety
-    /// The run holds `T`s, and more than `ahead` are left.
+    /// The run holds `T`s, and the result is dropped.
     #[inline]
-    unsafe fn peek<T>(&self, ahead: usize) -> ManuallyDrop<T> {
-        // SAFETY: the caller's promise.
+    unsafe fn new(home: &'r mut Reader) -> Self {
+        Self {
+            reader: *home,
+            home,
+            ops: PhantomData,
+        }
+    }
+}
+
+/// An op on one entity, which can be seen coming.
+pub(super) struct Aimed<T>(pub(super) Entity, pub(super) T);
+
+impl<T> Pending<'_, Aimed<T>> {
+    #[inline]
+    pub(super) fn entity(&self, ahead: usize) -> Option<Entity> {
+        let next = self.reader.next.cast::<Aimed<T>>();
+        // SAFETY: more than `ahead` values are left, and only a field that is `Copy` is read.
+        (ahead < self.reader.left)
+            .then(|| unsafe { (&raw const (*next.add(ahead)).0).read_unaligned() })
+    }
+
+    /// Forgets the next `count` ops.
+    #[inline]
+    pub(super) fn skip_over(&mut self, count: usize) {
+        let count = count.min(self.reader.left);
+        self.reader.left -= count;
+        self.reader.next = self.reader.next.wrapping_add(count * size_of::<Aimed<T>>());
+    }
+}
+
+impl<T> Iterator for Pending<'_, T> {
+    type Item = T;
+
+    #[inline]
+    fn next(&mut self) -> Option<T> {
+        self.reader.left = self.reader.left.checked_sub(1)?;
+        let value = self.reader.next.cast::<T>();
+        // SAFETY: a value was left. Moving on first means that no panic can repeat it.
         unsafe {
-            self.next
-                .cast::<ManuallyDrop<T>>()
-                .add(ahead)
-                .read_unaligned()
+            self.reader.next = value.add(1).cast();
+            Some(value.read_unaligned())
         }
     }
 
-    /// # Safety
-    /// The run holds `T`s, and `left` is not zero.
     #[inline]
-    unsafe fn take<T>(&mut self) -> T {
-        // SAFETY: the caller's promise. Moving on first means that no panic can repeat a value.
-        unsafe {
-            let value = self.next.cast::<T>();
-            self.next = self.next.add(size_of::<T>());
-            self.left -= 1;
-            value.read_unaligned()
-        }
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.reader.left, Some(self.reader.left))
+    }
+}
+
+impl<T> Drop for Pending<'_, T> {
+    #[inline]
+    fn drop(&mut self) {
+        *self.home = self.reader;
     }
 }
 
 /// # Safety
 /// The run holds `T`s.
 unsafe fn apply_run<T: Op>(reader: &mut Reader, flush: &mut Flush<'_>) -> Result<(), BoxError> {
-    if reader.left >= FEWEST_IN_BULK && flush.world.id == flush.recorded_for {
-        // SAFETY: the caller's promise, and each item is one of those left.
-        let run = (0..reader.left).map(|_| unsafe { reader.take::<T>() });
-        T::apply_in_bulk(run, flush.world)?;
-    }
-    while reader.left > 0 {
-        if let Some(look_ahead) = T::LOOK_AHEAD.filter(|_| reader.left > 2 * OPS_AHEAD) {
-            // SAFETY: the caller's promise, and that many are left.
-            let (soon, later) =
-                unsafe { (reader.peek::<T>(OPS_AHEAD), reader.peek::<T>(2 * OPS_AHEAD)) };
-            look_ahead(&soon, &later, flush.world);
+    // SAFETY: the caller's promise.
+    let mut run = unsafe { Pending::<T>::new(reader) };
+    loop {
+        let is_same_world = flush.world.id == flush.recorded_for;
+        if is_same_world && run.reader.left >= FEWEST_IN_BULK {
+            T::apply_in_bulk(&mut run, flush.world)?;
         }
-        // SAFETY: the caller's promise, and the loop's condition.
-        let op = unsafe { reader.take::<T>() };
-        if flush.world.id != flush.recorded_for {
+        let Some(op) = run.next() else {
+            return Ok(());
+        };
+        if !is_same_world {
             if flush.report.faults.is_empty() {
                 return Err(Error::WrongWorld {}.into());
             }
@@ -143,14 +171,13 @@ unsafe fn apply_run<T: Op>(reader: &mut Reader, flush: &mut Flush<'_>) -> Result
             flush.report.skipped_commands += 1;
         }
     }
-    Ok(())
 }
 
 /// # Safety
-/// As for [`Reader::take`].
+/// The run holds `T`s.
 unsafe fn discard_one<T>(reader: &mut Reader) {
     // SAFETY: the caller's promise.
-    drop(unsafe { reader.take::<T>() });
+    drop(unsafe { Pending::<T>::new(reader) }.next());
 }
 
 impl Queue {
@@ -163,10 +190,10 @@ impl Queue {
             }
         };
         self.bytes.reserve(size_of::<T>());
-        match self.runs.last_mut() {
+        match &mut self.open {
             // Two types share an address only if the code that consumes them is identical.
             Some(run) if std::ptr::eq(run.kind, kind) => run.count += 1,
-            _ => self.runs.push(Run { kind, count: 1 }),
+            open => self.runs.extend(open.replace(Run { kind, count: 1 })),
         }
         let len = self.bytes.len();
         // SAFETY: the space was reserved above, and bytes need no initialisation.
@@ -193,13 +220,14 @@ impl Queue {
     /// Empties the queue, calling `step` while the run that it is given has values left.
     #[inline]
     fn consume(&mut self, mut step: impl FnMut(&Kind, &mut Reader)) {
+        // The bytes stay where they are, and nothing writes them before this returns.
+        self.bytes.clear();
         let mut reader = Reader {
             next: self.bytes.as_ptr(),
             left: 0,
         };
-        // SAFETY: bytes need no drop. Unlike `clear`, this leaves the reader's pointer valid.
-        unsafe { self.bytes.set_len(0) };
-        for run in self.runs.drain(..) {
+
+        for run in self.runs.drain(..).chain(self.open.take()) {
             reader.left = run.count;
             while reader.left > 0 {
                 step(run.kind, &mut reader);

@@ -5,7 +5,7 @@ use super::{Container, Phase};
 use crate::clock::Time;
 use crate::error::{Error, Fault};
 use crate::executor::Pass;
-use crate::parallel::{Dispatch, WAKE_NANOS, nanos_since};
+use crate::parallel::{Dispatch, WAKE_NANOS};
 use crate::spans::trace_span;
 use crate::unwind::catch;
 use crate::world::BuiltIn;
@@ -26,20 +26,21 @@ impl Container {
     /// returned. The next pass is a normal one. A container that [is stopped](Self::is_stopped) returns
     /// [`Error::Stopped`].
     pub fn update(&mut self) -> Result<(), Error> {
-        self.pass_where_best(None)
+        self.pass_where_best(None, &mut None)
     }
 
     /// Runs one pass that takes `step`, whatever the clock says. See [`update`](Self::update).
     pub fn update_by(&mut self, step: Duration) -> Result<(), Error> {
-        self.pass_where_best(Some(step))
+        self.pass_where_best(Some(step), &mut None)
     }
 
     /// Runs `passes` passes, or until one fails or the container stops. See [`update`](Self::update).
     pub fn run(&mut self, passes: u64) -> Result<(), Error> {
         let mut left = passes;
         let mut run_while = |container: &mut Self, should_go_on: fn(&Self) -> bool| {
+            let mut now = None;
             while left > 0 && should_go_on(container) {
-                container.update()?;
+                container.pass_where_best(None, &mut now)?;
                 left = if container.is_stopped() { 0 } else { left - 1 };
             }
             Ok::<u64, Error>(left)
@@ -55,11 +56,18 @@ impl Container {
         Ok(())
     }
 
-    fn pass_where_best(&mut self, step: Option<Duration>) -> Result<(), Error> {
+    /// `now` saves reading the clock when one light pass follows another at once.
+    #[inline]
+    fn pass_where_best(
+        &mut self,
+        step: Option<Duration>,
+        now: &mut Option<Instant>,
+    ) -> Result<(), Error> {
         if self.is_light() {
-            self.pass(step)
+            self.pass(step, now)
         } else {
-            self.in_pool(|container| container.pass(step))
+            *now = None;
+            self.in_pool(|container| container.pass(step, &mut None))
         }
     }
 
@@ -75,7 +83,7 @@ impl Container {
         self.world.pool.clone().enter(|| work(self))
     }
 
-    fn pass(&mut self, step: Option<Duration>) -> Result<(), Error> {
+    fn pass(&mut self, step: Option<Duration>, now: &mut Option<Instant>) -> Result<(), Error> {
         match self.phase {
             Phase::Idle => self.phase = Phase::InPass,
             Phase::InPass => return Err(Error::NestedPass {}),
@@ -84,35 +92,35 @@ impl Container {
         let _inside = Inside::enter();
         trace_span!("pass", container = self.name(), number = self.passes());
         let began = self.begin_observing();
-        let start = Instant::now();
+        let start = now.unwrap_or_else(Instant::now);
+        let mut failure = FirstError::default();
         // User code is caught closer to where it runs; this is for the destructor of an error.
-        let result = catch(|| self.run_pass(step));
-        self.pass_cost.record(nanos_since(start));
+        let ending = catch(|| self.run_pass(step, &mut failure));
+        let end = *now.insert(Instant::now());
+        self.pass_cost.record((end - start).as_nanos() as u64);
         self.end_observing(began);
         if self.phase == Phase::InPass {
             self.phase = Phase::Idle;
         }
-        let result = result.unwrap_or_else(|panic| panic.resume());
+        ending.unwrap_or_else(|panic| panic.resume());
         if self.hub.signal.is_stop_requested() {
-            result.and(self.stop())
-        } else {
-            result
+            failure.note(self.stop());
         }
+        failure.into_result()
     }
 
-    fn run_pass(&mut self, step: Option<Duration>) -> Result<(), Error> {
+    fn run_pass(&mut self, step: Option<Duration>, failure: &mut FirstError) {
         self.is_cut_short = self.hub.signal.is_stop_requested();
-        let mut result = self.prepare();
-        if result.is_ok() && !self.is_cut_short {
+        failure.note(self.prepare());
+        if !failure.exists() && !self.is_cut_short {
             self.advance_time(step);
-            result = self.run_stages();
+            self.run_stages(failure);
         }
-        result = result.and(self.settle());
+        failure.note(self.settle());
         if self.has_unread_mail {
             // Tells senders how much room the systems have made.
             self.collect_mail(false);
         }
-        result
     }
 
     /// Everything that comes before the stages, unless the pass is cut short first.
@@ -140,14 +148,15 @@ impl Container {
 
     #[cold]
     fn run_deferred(&mut self) -> Result<(), Error> {
-        let (hub, mut result) = (self.hub.clone(), Ok(()));
+        let (hub, mut failure) = (self.hub.clone(), FirstError::default());
         hub.post.run_deferred(|function| {
             if let Err(fault) = Fault::catch(|| function(self)) {
-                let error = fault.in_part("a deferred function").logged(&hub.logger);
-                result = std::mem::replace(&mut result, Ok(())).and(Err(error));
+                failure.note(Err(fault
+                    .in_part("a deferred function")
+                    .logged(&hub.logger)));
             }
         });
-        result
+        failure.into_result()
     }
 
     /// It fails only if a payload's destructor panics.
@@ -188,27 +197,27 @@ impl Container {
         self.world.publish_built_in(BuiltIn::Timing, || time);
     }
 
-    fn run_stages(&mut self) -> Result<(), Error> {
+    fn run_stages(&mut self, failure: &mut FirstError) {
         let (first_tick, stages, is_timed) = (
             self.world.ticks.now,
             self.registry.stage_count(),
             !self.is_light(),
         );
         self.world.ticks.since = first_tick;
-        let (mut stage, mut result) = (0, Ok(()));
-        while stage < stages && result.is_ok() && !self.is_cut_short {
+        let mut stage = 0;
+        while stage < stages && !failure.exists() && !self.is_cut_short {
             let pass = Pass {
                 first_tick,
                 is_timed,
                 logger: &self.hub.logger,
             };
             let first = stage;
-            result = self
-                .registry
-                .run_from(first, &mut self.world, &pass)
-                .map(|count| stage += count);
+            match self.registry.run_from(first, &mut self.world, &pass) {
+                Ok(count) => stage += count,
+                Err(error) => failure.note(Err(error)),
+            }
             if self.world.has_requests {
-                result = result.and(self.serve_requests());
+                failure.note(self.serve_requests());
             } else if self.has_unread_mail {
                 self.free_room_read_in(first);
             }
@@ -219,6 +228,28 @@ impl Container {
             logger: &self.hub.logger,
         }
         .tick_of(stages);
-        result
+    }
+}
+
+/// The first failure among the steps of a pass. Boxed, so that a pass without one copies no `Error`.
+#[derive(Default)]
+struct FirstError(Option<Box<Error>>);
+
+impl FirstError {
+    #[inline(always)]
+    fn note(&mut self, result: Result<(), Error>) {
+        if let Err(error) = result {
+            self.0.get_or_insert_with(|| Box::new(error));
+        }
+    }
+
+    #[inline]
+    fn exists(&self) -> bool {
+        self.0.is_some()
+    }
+
+    #[inline]
+    fn into_result(self) -> Result<(), Error> {
+        self.0.map_or(Ok(()), |error| Err(*error))
     }
 }

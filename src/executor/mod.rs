@@ -3,6 +3,7 @@
 mod guard;
 mod jobs;
 mod lanes;
+mod regular;
 mod stage;
 mod sweep;
 mod witness;
@@ -20,7 +21,7 @@ use stage::{Buffers, Stage};
 use std::ops::Range;
 use sweep::{Sweep, TileLanes};
 
-/// A system that workers can share. A job borrows it, so one that ran twice would panic.
+/// A system that workers can share. A job borrows it: alone for a whole system, or shared for some rows.
 pub(crate) type SystemCell = AtomicRefCell<Runner>;
 
 /// What is the same for all the stages of a pass.
@@ -48,6 +49,7 @@ pub(crate) struct Executor {
     sweeps: Vec<Option<Sweep>>,
     buffers: Buffers,
     tiles: TileLanes,
+    is_timing_changed: bool,
 }
 
 impl Executor {
@@ -67,7 +69,8 @@ impl Executor {
         self.sweeps.resize_with(self.stages.len(), || None);
         let mut first = 0;
         for run in self.stages.chunk_by(|a, b| a.is_tileable && b.is_tileable) {
-            self.sweeps[first] = (tiling && run[0].is_tileable).then(|| Sweep::new(first, run));
+            self.sweeps[first] =
+                (tiling && run[0].is_tileable).then(|| Sweep::new(first, run, systems));
             first += run.len();
         }
     }
@@ -75,6 +78,23 @@ impl Executor {
     pub(crate) fn clear(&mut self) {
         self.stages.clear();
         self.sweeps.clear();
+    }
+
+    /// Must follow any change to when a system is due: its interval, its timers, its start or its removal.
+    pub(crate) fn note_timing_change(&mut self) {
+        self.is_timing_changed = true;
+    }
+
+    #[cold]
+    fn forget_timing(&mut self) {
+        self.is_timing_changed = false;
+        self.stages
+            .iter_mut()
+            .for_each(|stage| stage.regular.forget());
+        self.sweeps
+            .iter_mut()
+            .flatten()
+            .for_each(|sweep| sweep.regular.forget());
     }
 
     #[inline]
@@ -101,6 +121,9 @@ impl Executor {
         pass: &Pass<'_>,
     ) -> Result<usize, Error> {
         trace_span!("stage", number = stage);
+        if self.is_timing_changed {
+            self.forget_timing();
+        }
         let began = world.pool.begin();
         let ran = |count: usize| What::Stages {
             first: stage,

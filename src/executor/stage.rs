@@ -2,10 +2,12 @@
 
 use super::guard::check_columns;
 use super::jobs::Jobs;
+use super::regular::Regular;
 use super::{Pass, Step, SystemCell, Witness, report_faults};
 use crate::error::Error;
-use crate::parallel::{Cost, Dispatch, WAKE_NANOS, nanos_since};
+use crate::parallel::{Cost, Dispatch, Trial, WAKE_NANOS, nanos_since};
 use crate::spans::{What, trace_span};
+use crate::storage::Share;
 use crate::system::Runner;
 use crate::world::World;
 use std::ops::Range;
@@ -18,7 +20,7 @@ const HANDOVER_NANOS: u64 = 300;
 #[derive(Default)]
 pub(super) struct Buffers {
     jobs: Jobs,
-    ids_taken: Vec<usize>,
+    shares: Vec<Share>,
     pub(super) witness: Witness,
 }
 
@@ -29,10 +31,12 @@ pub(super) struct Stage {
     pub(super) is_tileable: bool,
     /// Whether its systems need no decision beforehand, and leave nothing to apply.
     is_plain: bool,
+    pub(super) regular: Regular,
     has_recorder: bool,
     tables_checked: usize,
     /// When run on the calling thread.
     cost: Cost,
+    trial: Trial,
 }
 
 impl Stage {
@@ -41,8 +45,7 @@ impl Stage {
         let systems = &mut all[range.clone()];
         let count = recorders(systems).count();
         for (rank, system) in recorders(systems).enumerate() {
-            let commands = system.commands();
-            (commands.rank, commands.recorders) = (rank, count);
+            system.commands().ids = Share::new(rank, count);
         }
         Self {
             systems: range,
@@ -50,9 +53,11 @@ impl Stage {
                 .iter_mut()
                 .all(|system| system.get_mut().is_tileable()),
             is_plain: systems.iter_mut().all(|system| system.get_mut().is_plain()),
+            regular: Regular::new(systems),
             has_recorder: count > 0,
             tables_checked: 0,
             cost: Cost::default(),
+            trial: Trial::default(),
         }
     }
 
@@ -80,12 +85,7 @@ impl Stage {
         let systems = &mut all[self.systems.clone()];
         let is_measured =
             pass.is_timed || world.pool.recorder.is_some() || buffers.witness.is_watching();
-        if self.is_plain
-            && !is_measured
-            && systems
-                .iter_mut()
-                .all(|system| system.get_mut().is_sure_to_run(world))
-        {
+        if self.is_plain && !is_measured && self.regular.all_will_run(systems, world) {
             // SAFETY: the caller's promise.
             return unsafe { run_plain(systems, world, pass) };
         }
@@ -108,7 +108,9 @@ impl Stage {
         }
 
         let (world_id, tick) = (world.id, world.ticks.now);
-        if load.can_spread && world.pool.should_spread(load.total, load.longest) {
+        let is_heavy = load.can_spread && world.pool.should_spread(load.total, load.longest);
+        let trial_start = (is_heavy && world.pool.is_in_doubt(load.total)).then(Instant::now);
+        if is_heavy && (trial_start.is_none() || self.trial.should_spread()) {
             // SAFETY: the caller's promise; an exclusive system is alone, and so cannot spread.
             unsafe { buffers.jobs.run(systems, world) };
         } else {
@@ -117,16 +119,20 @@ impl Stage {
             // SAFETY: the caller's promise.
             unsafe { run_inline(systems, world, is_timed.then_some((&load, &self.cost))) };
         }
+        if let Some(start) = trial_start {
+            self.trial.record(nanos_since(start));
+        }
 
         buffers.witness.tell(Step::Ran, systems, world);
         world.ticks.now = tick + 1;
         if self.has_recorder {
-            buffers.ids_taken.clear();
-            buffers.ids_taken.extend(
-                recorders(systems).map(|system| std::mem::take(&mut system.commands().ids_taken)),
-            );
-            world.slots.reserve_taken(&buffers.ids_taken);
+            buffers.shares.clear();
+            buffers
+                .shares
+                .extend(recorders(systems).map(|system| system.commands().ids.renew()));
+            world.slots.reserve_taken(&buffers.shares);
         }
+
         let mut has_failed = false;
         for (index, cell) in systems.iter_mut().enumerate() {
             let system = cell.get_mut();

@@ -6,10 +6,11 @@
 
 use super::jobs::{MOST_PIECES_PER_WORKER, piece_count};
 use super::lanes::Lanes;
+use super::regular::Regular;
 use super::stage::Stage;
 use super::{Pass, SystemCell, report_faults};
 use crate::error::{Error, Fault};
-use crate::parallel::{Cost, Dispatch, nanos_since};
+use crate::parallel::{Cost, Dispatch, Trial, nanos_since};
 use crate::query::automatic_block_rows;
 use crate::spans::{What, trace_span};
 use crate::storage::TableId;
@@ -61,7 +62,9 @@ pub(super) struct Sweep {
     stage_of: Vec<usize>,
     tables: Vec<Swept>,
     tables_seen: usize,
+    pub(super) regular: Regular,
     cost: Cost,
+    trial: Trial,
 }
 
 /// The first panic of each system that had one, in row order.
@@ -71,16 +74,19 @@ type Panics = Vec<(Visit, Fault)>;
 pub(super) type TileLanes = Lanes<(u64, Panics)>;
 
 impl Sweep {
-    pub(super) fn new(first: usize, stages: &[Stage]) -> Self {
+    pub(super) fn new(first: usize, stages: &[Stage], all: &mut [SystemCell]) -> Self {
+        let systems = stages[0].systems.start..stages[stages.len() - 1].systems.end;
         let stage_of = (stages.iter().zip(first..))
             .flat_map(|(stage, number)| stage.systems.clone().map(move |_| number));
         Self {
             stages: first..first + stages.len(),
-            systems: stages[0].systems.start..stages[stages.len() - 1].systems.end,
+            systems: systems.clone(),
             stage_of: stage_of.collect(),
             tables: Vec::new(),
             tables_seen: 0,
+            regular: Regular::new(&mut all[systems.clone()]),
             cost: Cost::default(),
+            trial: Trial::default(),
         }
     }
 
@@ -97,25 +103,33 @@ impl Sweep {
         pass: &Pass<'_>,
     ) -> Option<Result<(), Error>> {
         let members = &mut systems[self.systems.clone()];
-        if !members
-            .iter_mut()
-            .all(|system| system.get_mut().is_sure_to_run(world))
-        {
+        if !self.regular.all_will_run(members, world) {
             return None;
         }
         if self.tables_seen != world.tables.ids().len() {
             self.match_new_tables(members, world);
         }
-        let panics = if world.pool.should_spread(self.cost.nanos(), 0) {
+        // With few rows, only running the systems side by side can use the threads.
+        let has_few_rows =
+            || members.len() > 1 && self.block_count(world) < 2 * world.pool.thread_count();
+        let expected = self.cost.nanos();
+        let is_heavy = world.pool.should_spread(expected, 0);
+        if is_heavy && has_few_rows() {
+            return None;
+        }
+        let is_on_trial = world.pool.is_in_doubt(expected) && !has_few_rows();
+        let is_timed = is_on_trial || pass.is_timed && world.pool.dispatch == Dispatch::Auto;
+        let is_spread = if is_on_trial {
+            self.trial.should_spread()
+        } else {
+            is_heavy
+        };
+        let start = is_timed.then(Instant::now);
+        let panics = if is_spread {
             let blocks = self.block_count(world);
-            // With so few rows, only running the systems side by side can use the threads.
-            if members.len() > 1 && blocks < 2 * world.pool.thread_count() {
-                return None;
-            }
             // SAFETY: the caller's promise.
             unsafe { self.run_pooled(members, world, blocks, lanes, pass) }
         } else {
-            let start = (pass.is_timed && world.pool.dispatch == Dispatch::Auto).then(Instant::now);
             let (began, mut panics) = (world.pool.begin(), Panics::new());
             for swept in &self.tables {
                 let rows = 0..world.tables[swept.table].len();
@@ -126,11 +140,17 @@ impl Sweep {
                 blocks: self.block_count(world),
                 lane: None,
             });
-            start
-                .into_iter()
-                .for_each(|start| self.cost.record(nanos_since(start)));
             panics
         };
+        if let Some(nanos) = start.map(nanos_since) {
+            if !is_spread {
+                self.cost.record(nanos);
+            }
+            if is_on_trial {
+                self.trial.record(nanos);
+            }
+        }
+
         Some(self.finish(members, world, panics, pass))
     }
 

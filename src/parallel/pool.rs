@@ -2,11 +2,15 @@
 
 use crate::spans::{Laps, Recorder, Span, What};
 use rayon::ThreadPool;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
 /// Roughly what waking the pool costs. Work is spread only if that saves more.
 pub(crate) const WAKE_NANOS: u64 = 20_000;
+
+/// Between these, only a trial can tell whether spreading pays.
+const DOUBTFUL_NANOS: Range<u64> = WAKE_NANOS / 4..20 * WAKE_NANOS;
 
 /// The least work worth a job of its own.
 pub(crate) const JOB_NANOS: u64 = 10_000;
@@ -61,6 +65,16 @@ impl Pool {
             Dispatch::Pooled => true,
             Dispatch::Inline => false,
         }
+    }
+
+    /// Whether a [`Trial`](super::Trial) should decide for `total` nanoseconds of work. Never outside the pool,
+    /// where a try means a sleep and a wake-up.
+    #[inline]
+    pub(crate) fn is_in_doubt(&self, total: u64) -> bool {
+        DOUBTFUL_NANOS.contains(&total)
+            && self.dispatch == Dispatch::Auto
+            && self.current_worker().is_some()
+            && self.thread_count() > 1
     }
 }
 

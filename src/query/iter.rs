@@ -84,13 +84,22 @@ impl<'w, D: QueryData, F: QueryFilter> Iterator for QueryIter<'w, D, F> {
 
     /// One plain loop per table, which the compiler can vectorise.
     #[inline]
+    #[allow(
+        clippy::redundant_closure,
+        reason = "`&mut step` adds a call that is not inlined"
+    )]
     fn fold<B, G: FnMut(B, Self::Item) -> B>(mut self, mut total: B, mut step: G) -> B {
-        if let Some(rows) = self.current.take() {
-            total = rows.fold(total, &mut step);
+        // With one place that calls `step`, the compiler inlines even a large one.
+        let mut next = self.current.take().or_else(|| self.next_table());
+        while let Some(rows) = next {
+            total = rows.fold(
+                total,
+                #[inline(always)]
+                |total, item| step(total, item),
+            );
+            next = self.next_table();
         }
-        while let Some(rows) = self.next_table() {
-            total = rows.fold(total, &mut step);
-        }
+
         total
     }
 }

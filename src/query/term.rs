@@ -19,7 +19,7 @@ pub struct Row {
 ///
 /// # Safety
 /// `declare` reports every component that the term touches, and requires or excludes a type only if
-/// `open` and `accepts` do.
+/// `open` and `accepts` do. If `DENSE`, `accepts` is always true.
 pub unsafe trait Term {
     /// The term's component ids in one world.
     type Ids: Copy + Send + Sync + 'static;

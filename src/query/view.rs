@@ -228,7 +228,8 @@ impl World {
     /// A query that reads, with a filter.
     #[inline]
     pub fn query_filtered<D: ReadOnlyData, F: QueryFilter>(&self) -> Query<'_, D, F> {
-        // SAFETY: it only reads, and `&self` rules out writers.
+        // SAFETY: it only reads. Writers need `&mut World` or a running stage, whose `&World` never reaches
+        // this method.
         unsafe { Query::new(Selection::uncached(self), None) }
     }
 

@@ -16,7 +16,13 @@ pub(super) fn write_entities(world: &World, sink: &mut impl Sink) -> Result<(), 
         .filter(|set| set.values().len() > 0)
         .collect();
     sets.sort_by_key(|set| &world.components.info(set.component()).name);
-    let (slots, free) = (world.slots.len(), world.slots.free_list());
+    let slots = world.slots.len();
+    let free: Vec<u32> = world
+        .slots
+        .free_list()
+        .iter()
+        .map(|entity| entity.index())
+        .collect();
     let handles: Vec<(&str, u32)> = world
         .handles
         .iter()
@@ -88,7 +94,8 @@ fn write_table(world: &World, table: &Table, sink: &mut impl Sink) -> Result<(),
         for (info, &view) in infos.iter().zip(&views) {
             let item = format!("component `{}`", info.name);
             if let Some(view) = view {
-                let value = world.column_values(table, info.id);
+                // SAFETY: the table comes from this world, between stages.
+                let value = unsafe { world.column_values(table, info.id) };
                 sink.record(
                     &item,
                     &Many {

@@ -1,6 +1,8 @@
 //! Untyped memory whose start sits at a chosen offset in a page.
 
+use super::hints::prefer_huge_pages;
 use std::alloc::{Layout, alloc, dealloc, handle_alloc_error, realloc};
+use std::io::Write;
 use std::ptr::NonNull;
 
 const CACHE_LINE: usize = 64;
@@ -62,7 +64,7 @@ impl Buffer {
         // The kept bytes must survive `realloc` at their old offset before they can move.
         let layout = (size.checked_add(period.max(old_offset)))
             .and_then(|padded| Layout::from_size_align(padded, 1).ok())
-            .expect("a column is larger than the address space");
+            .unwrap_or_else(|| too_large());
         // SAFETY: the size is not zero, and `old` was allocated with `old_layout`.
         let block = unsafe {
             match self.block {
@@ -71,6 +73,7 @@ impl Buffer {
             }
         };
         let block = NonNull::new(block).unwrap_or_else(|| handle_alloc_error(layout));
+        prefer_huge_pages(block.as_ptr(), layout.size());
         let offset = self.stagger.wrapping_sub(block.addr().get()) % period;
         // SAFETY: both offsets are within the padding, and `keep <= size` bytes follow each.
         unsafe {
@@ -81,6 +84,16 @@ impl Buffer {
         }
         self.block = Some((block, layout));
     }
+}
+
+/// Aborts, as a failed allocation does: a column can grow while a row is half written.
+#[cold]
+fn too_large() -> ! {
+    _ = writeln!(
+        std::io::stderr(),
+        "a column is larger than the address space"
+    );
+    std::process::abort()
 }
 
 impl Drop for Buffer {

@@ -43,6 +43,10 @@ impl Column {
         self.ticks.as_deref()
     }
 
+    pub(super) fn has_destructor(&self) -> bool {
+        self.drop.is_some()
+    }
+
     /// The address of `row`, which is valid only below the capacity.
     #[inline]
     pub(crate) fn item(&self, row: usize) -> *mut u8 {
@@ -124,14 +128,23 @@ impl Column {
         target: &mut Self,
         target_len: usize,
     ) {
-        if let (Some(ours), Some(theirs)) = (&self.ticks, &mut target.ticks) {
-            theirs.push(ours.added(row), ours.changed(row));
+        if let (Some(ours), Some(theirs)) = (&mut self.ticks, &mut target.ticks) {
+            let (added, changed) = ours.swap_remove(row);
+            theirs.push(added, changed);
         }
-        // SAFETY: the caller's promise; two columns never overlap.
-        unsafe {
-            copy_item(self.item(row), target.item(target_len), self.item_size);
-            self.close_gap(row, last);
-        }
+        let (start, target_start) = (self.start::<u8>(), target.start::<u8>());
+        with_constant_size(
+            self.item_size,
+            #[inline(always)]
+            |size| {
+                // SAFETY: the caller's promise. Two columns never overlap, and `copy_from` allows `row` to be `last`.
+                unsafe {
+                    let gap = start.add(row * size);
+                    gap.copy_to_nonoverlapping(target_start.add(target_len * size), size);
+                    gap.copy_from(start.add(last * size), size);
+                }
+            },
+        );
     }
 
     /// As [`close_gap`](Self::close_gap), but returns the value.
@@ -158,12 +171,47 @@ impl Column {
     /// `row <= last`, which is the length less one, and the owner makes it the new length.
     #[inline]
     pub(super) unsafe fn close_gap(&mut self, row: usize, last: usize) {
-        if row != last {
-            // SAFETY: two different rows below the length.
-            unsafe { copy_item(self.item(last), self.item(row), self.item_size) };
-        }
+        let start = self.start::<u8>();
+        with_constant_size(
+            self.item_size,
+            #[inline(always)]
+            |size| {
+                // SAFETY: both rows are below the length; `copy_from` allows them to be one.
+                unsafe {
+                    start
+                        .add(row * size)
+                        .copy_from(start.add(last * size), size)
+                };
+            },
+        );
         if let Some(ticks) = &mut self.ticks {
             ticks.swap_remove(row);
+        }
+    }
+
+    /// Calls [`close_gap`](Self::close_gap) for each of `rows` in turn, on a column of `len` values.
+    ///
+    /// # Safety
+    /// Each row is below the length that those before it leave.
+    pub(super) unsafe fn close_gaps(&mut self, rows: &[u32], len: usize) {
+        let start = self.start::<u8>();
+        with_constant_size(
+            self.item_size,
+            #[inline(always)]
+            |size| {
+                for (&row, last) in rows.iter().zip((0..len).rev()) {
+                    // SAFETY: both rows are below the length; `copy_from` allows them to be one.
+                    unsafe {
+                        start
+                            .add(row as usize * size)
+                            .copy_from(start.add(last * size), size)
+                    };
+                }
+            },
+        );
+        if let Some(ticks) = &mut self.ticks {
+            rows.iter()
+                .for_each(|&row| _ = ticks.swap_remove(row as usize));
         }
     }
 
@@ -187,21 +235,15 @@ impl Column {
     }
 }
 
-/// Copies one value. Common sizes get inline moves instead of a call to `memcpy`.
-///
-/// # Safety
-/// As for [`std::ptr::copy_nonoverlapping`].
-#[inline]
-unsafe fn copy_item(from: *const u8, to: *mut u8, size: usize) {
-    // SAFETY: every arm copies `size` bytes.
-    unsafe {
-        match size {
-            0 => {}
-            4 => to.copy_from_nonoverlapping(from, 4),
-            8 => to.copy_from_nonoverlapping(from, 8),
-            12 => to.copy_from_nonoverlapping(from, 12),
-            16 => to.copy_from_nonoverlapping(from, 16),
-            _ => to.copy_from_nonoverlapping(from, size),
-        }
+/// Gives common sizes a copy of `code` each, in which a move is inline instead of a call to `memcpy`.
+#[inline(always)]
+fn with_constant_size(size: usize, code: impl FnOnce(usize)) {
+    match size {
+        4 => code(4),
+        8 => code(8),
+        12 => code(12),
+        16 => code(16),
+        0 => code(0),
+        _ => code(size),
     }
 }

@@ -2,7 +2,8 @@
 
 mod buffer;
 mod column;
-mod prefetch;
+mod hints;
+mod share;
 mod slots;
 mod sparse;
 mod table;
@@ -10,8 +11,10 @@ mod tables;
 mod ticks;
 
 pub(crate) use column::Column;
-pub(crate) use slots::{Location, Slots, TableId};
+
+pub(crate) use share::Share;
+pub(crate) use slots::{Location, OUT_OF_IDS, Slots, TableId};
 pub(crate) use sparse::{SparseSet, SparseSets};
-pub(crate) use table::{ColumnPart, Table};
+pub(crate) use table::{ColumnPart, ROWS_AT_ONCE, Table};
 pub(crate) use tables::Tables;
 pub(crate) use ticks::{RowTicks, Tick, Ticks};

@@ -1,8 +1,12 @@
 //! Handing out entity ids, and finding an entity's row.
 
-use super::prefetch::prefetch;
+use super::hints::{prefer_huge_pages, prefetch};
+use super::share::Share;
 use crate::entity::Entity;
 use std::num::NonZeroU32;
+use std::ops::Range;
+
+pub(crate) const OUT_OF_IDS: &str = "a world has at most 4,294,967,295 entity slots";
 
 /// A table's position in creation order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,7 +55,8 @@ impl Slot {
 #[derive(Default)]
 pub(crate) struct Slots {
     slots: Vec<Slot>,
-    free: Vec<u32>,
+    /// With their generations, so that recorders on other cores leave the slots in this one's cache.
+    free: Vec<Entity>,
 }
 
 impl Slots {
@@ -81,17 +86,44 @@ impl Slots {
     /// Takes the first upcoming id.
     #[inline]
     pub(crate) fn allocate(&mut self, location: Location) -> Entity {
-        if let Some(index) = self.free.pop() {
-            let slot = &mut self.slots[index as usize];
-            slot.location = location;
-            return Entity::new(index, slot.generation);
+        if let Some(entity) = self.free.pop() {
+            self.place(entity, location);
+            return entity;
         }
+
         let entity = first_use(self.slots.len());
+        self.reserve(1);
         self.slots.push(Slot {
             location,
             ..Slot::UNUSED
         });
         entity
+    }
+
+    /// Takes one id for each of `rows` of `table`, as [`allocate`](Self::allocate) would, and appends them.
+    pub(super) fn allocate_rows(
+        &mut self,
+        table: TableId,
+        mut rows: Range<u32>,
+        ids: &mut Vec<Entity>,
+    ) {
+        let reused = rows.by_ref().take(self.free.len());
+        ids.extend(reused.map(|row| self.allocate(Location { table, row })));
+        let first = self.slots.len() as u32;
+        self.reserve(rows.len());
+        ids.extend(
+            (first..first + rows.len() as u32).map(|index| Entity::new(index, NonZeroU32::MIN)),
+        );
+        self.slots.extend(rows.map(|row| Slot {
+            location: Location { table, row },
+            ..Slot::UNUSED
+        }));
+    }
+
+    /// How many more ids can be allocated.
+    #[inline]
+    pub(crate) fn ids_left(&self) -> usize {
+        (u32::MAX as usize - self.slots.len()) + self.free.len()
     }
 
     /// Frees a living or reserved entity's slot, or retires it if it is out of generations.
@@ -101,7 +133,7 @@ impl Slots {
         slot.location.table = TableId::FREE;
         if let Some(next) = slot.generation.checked_add(1) {
             slot.generation = next;
-            self.free.push(entity.index());
+            self.free.push(Entity::new(entity.index(), next));
         }
     }
 
@@ -110,42 +142,46 @@ impl Slots {
     pub(crate) fn upcoming(&self, position: usize) -> Entity {
         match position.checked_sub(self.free.len()) {
             Some(beyond) => first_use(self.slots.len().saturating_add(beyond)),
-            None => {
-                let index = self.free[self.free.len() - 1 - position];
-                Entity::new(index, self.slots[index as usize].generation)
-            }
+            None => self.free[self.free.len() - 1 - position],
         }
     }
 
-    /// Reserves the upcoming ids that a stage's recorders handed out: recorder `k` of `K` took
-    /// `taken[k]` of them, at positions `k`, `k + K` and so on. The ids between stay upcoming, in
-    /// the same order.
-    pub(crate) fn reserve_taken(&mut self, taken: &[usize]) {
-        let stride = taken.len();
-        let ends = taken.iter().enumerate().filter(|&(_, &count)| count > 0);
-        let Some(span) = ends.map(|(k, count)| k + (count - 1) * stride + 1).max() else {
+    /// Reserves the upcoming ids that a stage's recorders handed out. The ids between stay upcoming, in the same order.
+    pub(crate) fn reserve_taken(&mut self, shares: &[Share]) {
+        let Some(span) = shares
+            .iter()
+            .map(Share::reach)
+            .max()
+            .filter(|&span| span > 0)
+        else {
             return;
         };
+
         if let Some(fresh) = span.checked_sub(self.free.len()) {
-            let indices = self.slots.len() as u32..(self.slots.len() + fresh) as u32;
-            self.slots.resize(self.slots.len() + fresh, Slot::UNUSED);
-            self.free.splice(..0, indices.rev());
+            let indices = self.slots.len()..self.slots.len() + fresh;
+            self.reserve(fresh);
+            self.slots.resize(indices.end, Slot::UNUSED);
+            self.free.splice(..0, indices.rev().map(first_use));
         }
-        let last = self.free.len() - 1;
-        for (k, &count) in taken.iter().enumerate() {
-            for turn in 0..count {
-                let index = std::mem::replace(&mut self.free[last - k - turn * stride], u32::MAX);
-                self.slots[index as usize].location.table = TableId::RESERVED;
+        let no_id = Entity::new(u32::MAX, NonZeroU32::MIN);
+        let first = self.free.len() - span;
+        let (spanned, slots) = (&mut self.free[first..], self.slots.as_mut_slice());
+        for run in shares.iter().flat_map(Share::taken) {
+            let ids = &mut spanned[span - run.end..span - run.start];
+            for entity in &*ids {
+                slots[entity.index() as usize].location.table = TableId::RESERVED;
+            }
+            ids.fill(no_id);
+        }
+        let mut kept = 0;
+        for index in 0..span {
+            if spanned[index] != no_id {
+                spanned[kept] = spanned[index];
+                kept += 1;
             }
         }
-        let first = self.free.len() - span;
-        let mut kept = first;
-        for position in first..self.free.len() {
-            let index = self.free[position];
-            self.free[kept] = index;
-            kept += usize::from(index != u32::MAX);
-        }
-        self.free.truncate(kept);
+
+        self.free.truncate(first + kept);
     }
 
     #[inline]
@@ -155,8 +191,31 @@ impl Slots {
         })
     }
 
+    /// Gives a reserved entity its place. Returns `false`, and changes nothing, for any other.
+    #[inline]
+    pub(crate) fn place_reserved(&mut self, entity: Entity, location: Location) -> bool {
+        let is_reserved = self.is_reserved(entity);
+        if is_reserved {
+            self.place(entity, location);
+        }
+        is_reserved
+    }
+
     pub(crate) fn make_room(&mut self, entities: usize) {
-        self.slots.reserve(entities.saturating_sub(self.free.len()));
+        self.reserve(entities.saturating_sub(self.free.len()));
+    }
+
+    #[inline]
+    fn reserve(&mut self, slots: usize) {
+        if self.slots.capacity() - self.slots.len() < slots {
+            self.grow(slots);
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, slots: usize) {
+        self.slots.reserve(slots);
+        prefer_huge_pages(self.slots.as_mut_ptr(), self.slots.capacity());
     }
 
     /// Slots themselves stay: their generations are what keeps stale ids dead.
@@ -176,7 +235,7 @@ impl Slots {
         self.slots[index].generation.get()
     }
 
-    pub(crate) fn free_list(&self) -> &[u32] {
+    pub(crate) fn free_list(&self) -> &[Entity] {
         &self.free
     }
 
@@ -215,16 +274,15 @@ impl Slots {
         let is_sound = free
             .iter()
             .all(|&index| is_free(index as usize) && !seen.put(index as usize));
-        is_sound.then(|| self.free = free)
+        let upcoming = |index: u32| Entity::new(index, self.slots[index as usize].generation);
+        self.free = is_sound.then(|| free.into_iter().map(upcoming).collect())?;
+        Some(())
     }
 }
 
 #[inline]
 fn first_use(index: usize) -> Entity {
-    assert!(
-        index < u32::MAX as usize,
-        "a world has at most 4,294,967,295 entity slots"
-    );
+    assert!(index < u32::MAX as usize, "{OUT_OF_IDS}");
     Entity::new(index as u32, NonZeroU32::MIN)
 }
 
@@ -243,6 +301,7 @@ mod tests {
         let first = slots.allocate(ANYWHERE);
         slots.release(first);
         slots.slots[0].generation = NonZeroU32::MAX;
+        slots.restore_free_list(vec![0]).unwrap();
         let last = slots.allocate(ANYWHERE);
         assert_eq!((last.index(), last.generation()), (0, u32::MAX));
         slots.release(last);
@@ -259,7 +318,11 @@ mod tests {
         spawned.into_iter().for_each(|entity| slots.release(entity));
         let before: Vec<Entity> = (0..9).map(|position| slots.upcoming(position)).collect();
 
-        slots.reserve_taken(&[3, 0, 1]);
+        let mut shares = [0, 1, 2].map(|rank| Share::new(rank, 3));
+        for rank in [0, 0, 0, 2] {
+            shares[rank].take();
+        }
+        slots.reserve_taken(&shares);
 
         for position in [0, 3, 6, 2] {
             assert!(slots.is_reserved(before[position]));

@@ -1,7 +1,8 @@
 //! Rows of entities that have the same set of components.
 
 use super::column::Column;
-use super::prefetch::prefetch;
+use super::hints::{prefer_huge_pages, prefetch};
+use super::slots::{Slots, TableId};
 use super::ticks::Tick;
 use crate::codec::Batch;
 use crate::component::{Component, ComponentId, ComponentInfo, Components};
@@ -10,6 +11,9 @@ use crate::unwind::FirstPanic;
 use std::ptr::NonNull;
 
 const ABSENT: u16 = u16::MAX;
+
+/// Enough to repay a loop per column, and for the cache misses in it to overlap.
+pub(crate) const ROWS_AT_ONCE: usize = 64;
 
 /// One row per entity and one column per component type.
 ///
@@ -23,6 +27,7 @@ pub struct Table {
     positions: Box<[u16]>,
     /// The first value of each column, by component id. It takes a look-up two steps instead of four.
     starts: Box<[Option<Start>]>,
+    has_destructors: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -56,6 +61,7 @@ impl Table {
         Self {
             entities: Vec::new(),
             capacity: 0,
+            has_destructors: columns.iter().any(Column::has_destructor),
             columns,
             positions,
             starts,
@@ -124,6 +130,7 @@ impl Table {
     fn grow(&mut self, rows: usize) {
         let capacity = (self.len() + rows).max(self.capacity * 2).max(4);
         self.entities.reserve_exact(capacity - self.len());
+        prefer_huge_pages(self.entities.as_mut_ptr(), capacity);
         self.set_capacity(capacity);
     }
 
@@ -153,6 +160,20 @@ impl Table {
         self.len() - 1
     }
 
+    /// Adds `count` rows with new ids. `id` is this table's.
+    ///
+    /// # Safety
+    /// Every column has been pushed that many values, and `slots` has that many ids left.
+    pub(crate) unsafe fn adopt_rows(&mut self, count: usize, id: TableId, slots: &mut Slots) {
+        let rows = self.len() as u32..(self.len() + count) as u32;
+        slots.allocate_rows(id, rows, &mut self.entities);
+    }
+
+    #[inline]
+    pub(crate) fn has_destructors(&self) -> bool {
+        self.has_destructors
+    }
+
     #[inline]
     pub(crate) fn prefetch_row(&self, row: usize) {
         prefetch(self.entities.as_ptr().wrapping_add(row));
@@ -173,6 +194,41 @@ impl Table {
             }
         }
         self.entities.get(row).copied()
+    }
+
+    /// Removes the rows of the leading `entities` that live here, a column at a time, and frees their slots.
+    /// Returns their number. The values are forgotten. `id` is this table's.
+    ///
+    /// Never inlined, since only the references of a function's own are known not to overlap.
+    ///
+    /// # Safety
+    /// `slots` are this table's world's, so that nothing panics while the columns lag behind.
+    #[inline(never)]
+    pub(crate) unsafe fn forget_rows(
+        &mut self,
+        entities: &[Entity],
+        id: TableId,
+        slots: &mut Slots,
+    ) -> usize {
+        let (mut rows, mut count, len) = ([0; ROWS_AT_ONCE], 0, self.len());
+        for (&entity, row) in entities.iter().zip(&mut rows) {
+            let Some(location) = slots.claimed_location(entity).filter(|it| it.table == id) else {
+                break;
+            };
+            let last = self.entities[len - 1 - count];
+            self.entities[location.row as usize] = last;
+            // If it is the last itself, this is undone at once.
+            slots.place(last, location);
+            slots.release(entity);
+            *row = location.row;
+            count += 1;
+        }
+        self.entities.truncate(len - count);
+        for column in &mut self.columns {
+            // SAFETY: each row was its entity's when its turn came.
+            unsafe { column.close_gaps(&rows[..count], len) };
+        }
+        count
     }
 
     /// Takes the value of `row`, and returns it with the entity that takes its place.

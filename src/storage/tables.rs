@@ -17,6 +17,8 @@ pub struct Tables {
     containing: Vec<Vec<TableId>>,
     /// Where an entity goes when it loses a component.
     remove_edges: FxHashMap<(TableId, ComponentId), TableId>,
+    /// Spares the hash look-up in a run of like removals.
+    latest_remove_edge: Option<((TableId, ComponentId), TableId)>,
 }
 
 impl Default for Tables {
@@ -28,6 +30,7 @@ impl Default for Tables {
             by_components: FxHashMap::default(),
             containing: Vec::new(),
             remove_edges: FxHashMap::default(),
+            latest_remove_edge: None,
         };
         tables.find_or_create(Vec::new(), &Components::default());
         tables
@@ -109,10 +112,24 @@ impl Tables {
         removed: ComponentId,
         components: &Components,
     ) -> TableId {
-        match self.remove_edges.get(&(from, removed)) {
+        match self.latest_remove_edge {
+            Some((edge, target)) if edge == (from, removed) => target,
+            _ => self.follow_remove_edge(from, removed, components),
+        }
+    }
+
+    fn follow_remove_edge(
+        &mut self,
+        from: TableId,
+        removed: ComponentId,
+        components: &Components,
+    ) -> TableId {
+        let target = match self.remove_edges.get(&(from, removed)) {
             Some(&target) => target,
             None => self.add_remove_edge(from, removed, components),
-        }
+        };
+        self.latest_remove_edge = Some(((from, removed), target));
+        target
     }
 
     #[cold]

@@ -28,6 +28,7 @@ pub(crate) struct Needs {
     pub(crate) has_output: bool,
     pub(crate) has_inbox: bool,
     pub(super) reads_transitions: bool,
+    pub(super) sets_timers: bool,
     pub(crate) dependencies: Vec<Dependency>,
 }
 
@@ -40,6 +41,7 @@ impl Needs {
         self.has_output |= other.has_output;
         self.reads_transitions |= other.reads_transitions;
         self.has_inbox |= other.has_inbox;
+        self.sets_timers |= other.sets_timers;
         self.dependencies.extend(other.dependencies);
     }
 }

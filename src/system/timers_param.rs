@@ -35,7 +35,9 @@ unsafe impl SystemParam for Timers<'_> {
     type State = ();
     type Item<'w> = Timers<'w>;
 
-    fn declare(_: &mut Declare<'_>) {}
+    fn declare(declare: &mut Declare<'_>) {
+        declare.needs.sets_timers = true;
+    }
 
     #[inline]
     unsafe fn fetch<'w>((): &'w mut (), run: &Run<'w>) -> Timers<'w> {

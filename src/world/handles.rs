@@ -41,8 +41,13 @@ impl Handles {
     }
 
     #[inline]
+    pub(super) fn is_named(&self, entity: Entity) -> bool {
+        self.is_named.contains(entity.index() as usize)
+    }
+
+    #[inline]
     pub(super) fn release(&mut self, entity: Entity) {
-        if self.is_named.contains(entity.index() as usize) {
+        if self.is_named(entity) {
             self.release_named(entity);
         }
     }

@@ -12,7 +12,7 @@ impl World {
     /// The entity's `T`; `None` if it has none or is dead.
     #[inline]
     pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
-        // SAFETY: `&self` rules out writers.
+        // SAFETY: writers need `&mut World` or a running stage, whose `&World` never reaches this method.
         self.address::<T>(entity)
             .map(|value| unsafe { value.as_ref() })
     }
@@ -82,13 +82,15 @@ impl World {
     pub(crate) fn get_erased(&self, entity: Entity, component: ComponentId) -> Option<&dyn Any> {
         let info = self.components.info(component);
         let (column, row) = self.find(entity, component, info.sparse)?;
-        // SAFETY: the row is the entity's, and `as_any` is for this column's type. `&self` rules out
-        // writers.
+        // SAFETY: the row is the entity's, and `as_any` is for this column's type. Nothing writes it, as in `get`.
         Some(unsafe { &*(info.as_any)(column.item(row)) })
     }
 
-    /// The values of one column of one of this world's tables or sets, by row.
-    pub(crate) fn column_values<'w>(
+    /// The values of one column, by row.
+    ///
+    /// # Safety
+    /// `table` is one of this world's tables or sets, and no stage is running.
+    pub(crate) unsafe fn column_values<'w>(
         &'w self,
         table: &'w Table,
         component: ComponentId,
@@ -99,7 +101,7 @@ impl World {
         );
         move |row| {
             assert!(row < table.len());
-            // SAFETY: as in `get_erased`.
+            // SAFETY: in this world's table, `as_any` is for the column's type.
             unsafe { &*as_any(column.item(row)) }
         }
     }

@@ -172,7 +172,7 @@ impl World {
         self.slots.locate(entity).is_some()
     }
 
-    /// Gives back spare memory. It changes no id and no order, so 16 bytes stay for each entity
+    /// Gives back spare memory. It changes no id and no order, so 20 bytes stay for each entity
     /// index ever used. A steady simulation never needs it.
     pub fn shrink_to_fit(&mut self) {
         self.last_batch = Vec::new();

@@ -63,16 +63,7 @@ impl Resources {
 
     /// Runs `system` with each of `uses` borrowed. It panics if another thread's borrow is in the
     /// way, so that a fault in the plan cannot become a data race.
-    #[inline]
     pub(crate) fn guard<R>(&self, uses: &[ResourceUse], system: impl FnOnce() -> R) -> R {
-        if uses.is_empty() {
-            system()
-        } else {
-            self.guard_each(uses, system)
-        }
-    }
-
-    fn guard_each<R>(&self, uses: &[ResourceUse], system: impl FnOnce() -> R) -> R {
         let Some((first, rest)) = uses.split_first() else {
             return system();
         };
@@ -81,7 +72,7 @@ impl Resources {
             first.is_write.then(|| cell.borrow_mut()),
             (!first.is_write).then(|| cell.borrow()),
         );
-        self.guard_each(rest, system)
+        self.guard(rest, system)
     }
 
     /// # Safety
@@ -177,7 +168,7 @@ impl World {
 
     /// The resource of type `T`, or [`Error::MissingResource`].
     pub fn resource<T: Send + Sync + 'static>(&self) -> Result<&T, Error> {
-        // SAFETY: writers need `&mut World` or a running stage, and `&self` rules out both.
+        // SAFETY: writers need `&mut World` or a running stage, whose `&World` never reaches this method.
         let value = (self.resources.id::<T>()).and_then(|id| unsafe { self.resources.read(id) });
         value.ok_or_else(missing::<T>)
     }

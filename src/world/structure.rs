@@ -67,7 +67,7 @@ impl World {
         bundles: impl Iterator<Item = B>,
     ) -> Result<&[Entity], Error> {
         if !(self.is_observed && self.is_spawn_observed::<B>()?) {
-            return self.spawn_rows(bundles.map(|bundle| (None, bundle)));
+            return self.spawn_rows(bundles);
         }
         // Handlers can move rows, so the ids need a list of their own.
         let (mut spawned, mut result) = (std::mem::take(&mut self.last_batch), Ok(()));

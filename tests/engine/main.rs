@@ -22,5 +22,6 @@ mod planning;
 mod queries;
 mod replaced_world;
 mod row_systems;
+mod settled_passes;
 mod systems;
 mod traits;

@@ -69,6 +69,12 @@ impl Registry {
         }
     }
 
+    /// The way to a runner that is in the plan, since the caller may change when it is due.
+    fn runners_mut(&mut self) -> &mut [SystemCell] {
+        self.executor.note_timing_change();
+        &mut self.runners
+    }
+
     /// Adds all of the group or none of it. Gives each new runner, and whether it replaces one.
     pub(super) fn add(
         &mut self,
@@ -126,7 +132,7 @@ impl Registry {
         self.is_plan_current = false;
         for runner in runners {
             if let Some(old) = self.positions.insert(runner.id, self.runners.len()) {
-                self.runners[old].get_mut().is_removed = true;
+                self.runners_mut()[old].get_mut().is_removed = true;
                 *self.replacements.entry(runner.id).or_default() += 1;
             }
             self.runners.push(SystemCell::new(runner));
@@ -224,7 +230,7 @@ impl Registry {
 
     pub(super) fn find(&mut self, handle: &str) -> Option<&mut Runner> {
         let position = self.positions[&self.graph.find(handle)?];
-        Some(self.runners[position].get_mut())
+        Some(self.runners_mut()[position].get_mut())
     }
 
     /// `None` if it was removed or replaced.
@@ -233,7 +239,7 @@ impl Registry {
             .positions
             .get(&serial.id)
             .filter(|_| self.serial(serial.id) == serial)?;
-        Some(self.runners[position].get_mut())
+        Some(self.runners_mut()[position].get_mut())
     }
 
     fn serial(&self, id: SystemId) -> Serial {
@@ -245,14 +251,15 @@ impl Registry {
 
     /// Those that are not removed, in no particular order.
     pub(super) fn runners(&mut self) -> impl Iterator<Item = &mut Runner> {
-        self.runners
+        self.runners_mut()
             .iter_mut()
             .map(SystemCell::get_mut)
             .filter(|runner| !runner.is_removed)
     }
 
     pub(super) fn runners_in(&mut self, stage: usize) -> impl Iterator<Item = &mut Runner> {
-        self.runners[self.executor.systems_in(stage)]
+        let systems = self.executor.systems_in(stage);
+        self.runners_mut()[systems]
             .iter_mut()
             .map(SystemCell::get_mut)
     }

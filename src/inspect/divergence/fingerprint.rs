@@ -111,7 +111,7 @@ impl Fingerprint {
             .map(|entity| (Some(*entity), handles.get(entity).copied().unwrap_or(0)))
             .collect();
         let free: Vec<(u32, u32)> = (world.slots.free_list().iter())
-            .map(|&index| (index, world.slots.generation(index as usize)))
+            .map(|entity| (entity.index(), entity.generation()))
             .collect();
         rows.push((None, self.hash(&subject, &free)));
         self.add((subject, None), None, rows);
@@ -128,7 +128,8 @@ impl Fingerprint {
         let tables = world.tables.iter().filter(|table| table.has(info.id));
         let mut rows = Vec::new();
         for table in tables.chain(world.sparse.get(info.id).map(|set| set.values())) {
-            let value = world.column_values(table, info.id);
+            // SAFETY: the table comes from this world, between stages.
+            let value = unsafe { world.column_values(table, info.id) };
             let ticks = table.column(info.id).and_then(|column| column.ticks());
             for (row, &entity) in table.entities().iter().enumerate() {
                 let value = view.ok().and_then(|view| view(value(row)));

@@ -23,28 +23,32 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 /// Its unsafe methods need the world that it was built for.
+#[repr(C, align(64))]
 pub(crate) struct Runner {
-    pub(crate) id: SystemId,
-    pub(crate) handle: SystemHandle,
-    /// Of the body, the conditions and the timer callbacks together.
-    pub(crate) needs: Needs,
+    // The first cache line is all that running a plain system touches.
+    body: Body,
+    last_run: Tick,
+    last_update: Duration,
+    /// Keys its random numbers.
+    pub(crate) stream: u64,
+    uses_resources: bool,
     /// Whether it is between `init` and `shutdown`.
     pub(crate) is_started: bool,
     /// Whether it is only waiting for the pass to end.
     pub(crate) is_removed: bool,
     pub(crate) is_due: bool,
+
+    pub(crate) id: SystemId,
+    pub(crate) handle: SystemHandle,
+    /// Of the body, the conditions and the timer callbacks together.
+    pub(crate) needs: Needs,
     pub(crate) cost: Cost,
     pub(crate) report: Report,
-    /// Keys its random numbers.
-    pub(crate) stream: u64,
-    body: Body,
     conditions: Vec<Gate>,
     callbacks: Vec<(String, Unshared<Box<dyn Callable<SystemResult>>>)>,
     hooks: Unshared<Hooks>,
     rhythm: Option<Rhythm>,
     own: Unshared<Own>,
-    last_run: Tick,
-    last_update: Duration,
 }
 
 struct Gate {
@@ -63,6 +67,7 @@ impl Runner {
         let mut runner = Self {
             id,
             handle,
+            uses_resources: !needs.uses.is_empty(),
             needs,
             body,
             conditions: Vec::new(),

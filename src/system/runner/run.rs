@@ -143,7 +143,7 @@ impl Runner {
             context: self.context(world),
             own: self.own.get_mut(),
         };
-        let call = || match &mut self.body {
+        let mut call = || match &mut self.body {
             // SAFETY: the caller's promise.
             Body::Whole(system) => unsafe { system.get_mut().call(&run) },
             Body::Rows(system) => {
@@ -153,7 +153,13 @@ impl Runner {
             }
             Body::Exclusive(_) => unreachable!("an exclusive system runs alone"),
         };
-        Fault::catch(|| world.resources.guard(&self.needs.uses, call))
+        Fault::catch(|| {
+            if self.uses_resources {
+                world.resources.guard(&self.needs.uses, call)
+            } else {
+                call()
+            }
+        })
     }
 
     /// Gets a row system ready for [`run_blocks`](Self::run_blocks), and returns how many it has.
@@ -193,18 +199,13 @@ impl Runner {
         self.is_row_system() && self.is_plain()
     }
 
-    /// For a plain system: whether [`check_due`](Self::check_due) would say yes and change nothing.
-    #[inline]
-    pub(crate) fn is_sure_to_run(&mut self, world: &mut World) -> bool {
+    /// For a plain system: whether it is due in every pass that has its resources, and cannot change that itself.
+    pub(crate) fn is_regular(&mut self) -> bool {
         self.is_started
             && !self.is_removed
             && self.rhythm.is_none()
+            && !self.needs.sets_timers
             && !self.has_timers()
-            && self
-                .needs
-                .required
-                .iter()
-                .all(|&id| world.resources.is_present(id))
     }
 
     /// The most jobs that the run that has just ended could have been cut into.

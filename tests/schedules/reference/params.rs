@@ -71,6 +71,20 @@ pub struct Share {
     pub recorders: usize,
 }
 
+impl Share {
+    /// The recorders take runs in rotation, which double from the 16th id on, up to 64.
+    fn position(self, turn: usize) -> usize {
+        let (mut start, mut run) = (0, 1);
+        while start + run <= turn {
+            start += run;
+            if start == 16 * run && run < 64 {
+                run *= 2;
+            }
+        }
+        start * self.recorders + self.rank * run + turn - start
+    }
+}
+
 pub struct Recorder<'a> {
     pub recording: &'a mut Recording,
     upcoming: &'a Upcoming,
@@ -79,7 +93,7 @@ pub struct Recorder<'a> {
 
 impl Record for Recorder<'_> {
     fn spawn(&mut self, bundle: Bundle) -> Option<Id> {
-        let position = self.share.rank + self.recording.taken.len() * self.share.recorders;
+        let position = self.share.position(self.recording.taken.len());
         let id = Some(self.upcoming.at(position));
         self.recording.taken.push(position);
         self.recording.commands.push(Command::Spawn(id, bundle));

@@ -1,0 +1,104 @@
+//! Finding out by trying whether some recurring work is faster on the pool.
+//!
+//! An estimate cannot tell for work of a few wake-ups' length. Workers that are still awake from the last
+//! pass join in for a microsecond or two, while moving rows between cores' caches can cost more than it saves.
+
+/// The runs that are compared of each way. Their median ignores the first few, which warm the caches.
+const SAMPLES: usize = 7;
+
+/// The runs between tries. The number doubles whenever a try loses.
+const SHORTEST_WAIT: usize = 16;
+const LONGEST_WAIT: usize = 1024;
+
+/// Runs work in the way that last proved faster, and now and then in the other.
+pub(crate) struct Trial {
+    prefers_pool: bool,
+    /// Since the last verdict. The try comes after `wait` of them.
+    runs: usize,
+    wait: usize,
+    /// The latest times in the preferred way, and in the other.
+    usual: [u64; SAMPLES],
+    tried: [u64; SAMPLES],
+}
+
+impl Default for Trial {
+    fn default() -> Self {
+        Self {
+            prefers_pool: true,
+            runs: 0,
+            wait: SHORTEST_WAIT,
+            usual: [0; SAMPLES],
+            tried: [0; SAMPLES],
+        }
+    }
+}
+
+impl Trial {
+    #[inline]
+    pub(crate) fn should_spread(&self) -> bool {
+        self.prefers_pool != (self.runs >= self.wait)
+    }
+
+    /// Takes the time from start to end of a run that followed [`should_spread`](Self::should_spread).
+    pub(crate) fn record(&mut self, nanos: u64) {
+        match self.runs.checked_sub(self.wait) {
+            None => self.usual[self.runs % SAMPLES] = nanos,
+            Some(sample) => self.tried[sample] = nanos,
+        }
+        self.runs += 1;
+        if self.runs == self.wait + SAMPLES {
+            self.give_verdict();
+        }
+    }
+
+    fn give_verdict(&mut self) {
+        let (usual, tried) = (median(self.usual), median(self.tried));
+        let (pooled, inline) = if self.prefers_pool {
+            (usual, tried)
+        } else {
+            (tried, usual)
+        };
+        // A tie is not worth other cores.
+        let is_pool_faster = pooled + pooled / 16 < inline;
+        self.wait = if is_pool_faster == self.prefers_pool {
+            LONGEST_WAIT.min(2 * self.wait)
+        } else {
+            SHORTEST_WAIT
+        };
+        (self.prefers_pool, self.runs) = (is_pool_faster, 0);
+    }
+}
+
+fn median(mut samples: [u64; SAMPLES]) -> u64 {
+    *samples.select_nth_unstable(SAMPLES / 2).1
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// How many of `runs` were spread, if the two ways take these times.
+    fn spread_count(trial: &mut Trial, runs: usize, pooled: u64, inline: u64) -> usize {
+        let run = |_: &usize| {
+            let is_spread = trial.should_spread();
+            trial.record(if is_spread { pooled } else { inline });
+            is_spread
+        };
+        (0..runs).filter(run).count()
+    }
+
+    #[test]
+    fn it_settles_on_the_faster_way_and_follows_a_change() {
+        let mut trial = Trial::default();
+        assert!(spread_count(&mut trial, 10_000, 60, 100) > 9_850);
+        spread_count(&mut trial, LONGEST_WAIT + 3 * SAMPLES, 150, 100);
+        assert!(spread_count(&mut trial, 10_000, 150, 100) < 150);
+        spread_count(&mut trial, LONGEST_WAIT + 3 * SAMPLES, 60, 100);
+        assert!(spread_count(&mut trial, 10_000, 60, 100) > 9_850);
+    }
+
+    #[test]
+    fn a_tie_stays_on_the_calling_thread() {
+        assert!(spread_count(&mut Trial::default(), 10_000, 98, 100) < 150);
+    }
+}
