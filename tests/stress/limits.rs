@@ -6,6 +6,7 @@ use std::time::Duration;
 use weft_ecs::prelude::*;
 use weft_ecs::serde_json::{Value, json};
 use weft_ecs::{Clock, Error, ServiceContext};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 const CENTURY: Duration = Duration::from_secs(36_525 * 86_400);
 
@@ -122,6 +123,27 @@ fn a_value_a_hundred_deep_is_saved_and_a_deeper_one_refused() {
         sim.world_mut().insert_resource(nested(depth));
         assert_refused(sim.save_to(Vec::new()), &["`JSON`", "more than 100 deep"]);
     }
+}
+
+#[test]
+fn a_checkpoint_whose_pass_counter_has_no_room_to_go_on_is_refused() -> TestResult {
+    let (mut sim, mut file) = (serial(), Vec::new());
+    sim.save_to(&mut file)?;
+    // The first record has a counter of 0, which is one byte of CBOR. It is checked before the next is read.
+    let (header, rest) = file.split_at(20);
+    let record = &rest[4..][..u32::from_le_bytes(*rest.first_chunk().unwrap()) as usize];
+    let (name, others) = record.split_at(8);
+    assert!(name.ends_with(b"passes") && others[0] == 0);
+    let mut load = |passes: u64| {
+        let forged = [name, &[0x1b], &passes.to_be_bytes(), &others[1..]].concat();
+        let seed = u64::from_le_bytes(*header.last_chunk().unwrap());
+        let checksum = xxh3_64_with_seed(&forged, seed).to_le_bytes();
+        let len = (forged.len() as u32).to_le_bytes();
+        sim.load_from(&*[header, &len, &forged, &checksum].concat())
+    };
+    assert_refused(load(1 << 63), &["counter is out of range"]);
+    assert_refused(load((1 << 63) - 1), &["truncated"]);
+    Ok(())
 }
 
 #[test]
