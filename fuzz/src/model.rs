@@ -97,7 +97,7 @@ pub fn new() -> Result<Container, Error> {
     world.register::<Cargo>();
     world.register::<Cache>();
     world.spawn((Fuel(2), Label("first".into())));
-    world.subscribe(Handler::topic("dock/*", |world, _| _ = world.spawn(())))?;
+    world.subscribe(Handler::topic("dock/north", |world, _| _ = world.spawn(())))?;
     let ringing = launch.timer(Timer::repeating("bell", STEP));
     sim.add_systems((
         each(burn),

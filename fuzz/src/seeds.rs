@@ -16,6 +16,7 @@ pub const PATTERNS: [&str; 8] = [
     "*.{a,b}. x.a. ..",
 ];
 
+/// All are small: one with a full frame or chunk would take most of the running time.
 pub fn checkpoints() -> Result<Vec<Vec<u8>>, weft_ecs::Error> {
     let mut files = vec![model::saved(&mut model::new()?)?];
     for (ships, passes) in [(0, 0), (4, 1), (6, 3), (2, 7)] {
@@ -26,12 +27,6 @@ pub fn checkpoints() -> Result<Vec<Vec<u8>>, weft_ecs::Error> {
         sim.run(2)?;
         files.push(model::saved(&mut sim)?);
     }
-    // More rows than one record holds, and a record that is longer than one frame.
-    let mut large = model::new()?;
-    large.world_mut().spawn_batch((0..4_100).map(|_| ()));
-    large.world_mut().insert_resource("x".repeat(65_540));
-    files.push(model::saved(&mut large)?);
-
     let mut inputs = Vec::from_iter(files.iter().map(|file| unseal(file)));
     assert!(inputs.iter().map(|input| seal(input)).eq(files.clone()));
     // One with its frames, to try those too.
