@@ -162,7 +162,7 @@ impl ContainerBuilder {
         let pool = Pool {
             threads: self.threads.start()?,
             dispatch: self.dispatch,
-            recorder: None,
+            ..Pool::default()
         };
         Ok((
             Self {
@@ -228,7 +228,7 @@ impl ContainerBuilder {
         world.pool = Pool {
             threads,
             dispatch: self.dispatch,
-            recorder: None,
+            ..Pool::default()
         };
         world.logger = hub.logger.clone();
         world.seed = self.seed;
@@ -252,6 +252,7 @@ impl ContainerBuilder {
             pass_interval,
             helper_stop_limit: self.helper_stop_limit.unwrap_or(DEFAULT_HELPER_STOP_LIMIT),
             pass_cost: Default::default(),
+            trial: Default::default(),
             has_private_pool,
         })
     }

@@ -36,7 +36,7 @@ pub(crate) use registry::contested_name;
 use crate::clock::{Clock, Stopwatch};
 use crate::error::{Error, Outcome};
 use crate::log::LogSink;
-use crate::parallel::Cost;
+use crate::parallel::{Cost, Trial};
 use crate::schedule::Plan;
 use crate::system::{IntoSystems, Runner, SystemConfig, SystemGroup, SystemHandle, Timers};
 use crate::world::World;
@@ -76,6 +76,7 @@ pub struct Container {
     pass_interval: Duration,
     helper_stop_limit: Duration,
     pass_cost: Cost,
+    trial: Trial,
     has_private_pool: bool,
     pub(crate) observer: Option<Box<dyn Observer>>,
 }

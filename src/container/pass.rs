@@ -5,7 +5,7 @@ use super::{Container, Phase};
 use crate::clock::Time;
 use crate::error::{Error, Fault};
 use crate::executor::Pass;
-use crate::parallel::{Dispatch, WAKE_NANOS};
+use crate::parallel::{Dispatch, Leaning, WAKE_NANOS};
 use crate::spans::trace_span;
 use crate::unwind::catch;
 use crate::world::BuiltIn;
@@ -93,11 +93,19 @@ impl Container {
         trace_span!("pass", container = self.name(), number = self.passes());
         let began = self.begin_observing();
         let start = now.unwrap_or_else(Instant::now);
+        let is_on_trial = self.world.pool.is_in_doubt(self.pass_cost.nanos());
+        if is_on_trial {
+            self.world.pool.leaning = self.trial.leaning();
+        }
         let mut failure = FirstError::default();
         // User code is caught closer to where it runs; this is for the destructor of an error.
         let ending = catch(|| self.run_pass(step, &mut failure));
-        let end = *now.insert(Instant::now());
-        self.pass_cost.record((end - start).as_nanos() as u64);
+        let nanos = (*now.insert(Instant::now()) - start).as_nanos() as u64;
+        self.pass_cost.record(nanos);
+        if is_on_trial {
+            self.world.pool.leaning = Leaning::Neither;
+            self.trial.record(nanos);
+        }
         self.end_observing(began);
         if self.phase == Phase::InPass {
             self.phase = Phase::Idle;
@@ -201,7 +209,7 @@ impl Container {
         let (first_tick, stages, is_timed) = (
             self.world.ticks.now,
             self.registry.stage_count(),
-            !self.is_light(),
+            !self.is_light() && self.world.pool.leaning != Leaning::Stay,
         );
         self.world.ticks.since = first_tick;
         let mut stage = 0;

@@ -28,7 +28,7 @@ pub(crate) type SystemCell = AtomicRefCell<Runner>;
 #[derive(Clone, Copy)]
 pub(crate) struct Pass<'a> {
     pub(crate) first_tick: Tick,
-    /// False in a pass so light that reading the clock for each stage would show.
+    /// False in a short pass on one thread, where reading the clock for each stage would show.
     pub(crate) is_timed: bool,
     pub(crate) logger: &'a Logger,
 }

@@ -5,7 +5,7 @@ use super::jobs::Jobs;
 use super::regular::Regular;
 use super::{Pass, Step, SystemCell, Witness, report_faults};
 use crate::error::Error;
-use crate::parallel::{Cost, Dispatch, Trial, WAKE_NANOS, nanos_since};
+use crate::parallel::{Cost, Dispatch, WAKE_NANOS, nanos_since};
 use crate::spans::{What, trace_span};
 use crate::storage::Share;
 use crate::system::Runner;
@@ -36,7 +36,6 @@ pub(super) struct Stage {
     tables_checked: usize,
     /// When run on the calling thread.
     cost: Cost,
-    trial: Trial,
 }
 
 impl Stage {
@@ -57,7 +56,6 @@ impl Stage {
             has_recorder: count > 0,
             tables_checked: 0,
             cost: Cost::default(),
-            trial: Trial::default(),
         }
     }
 
@@ -108,9 +106,7 @@ impl Stage {
         }
 
         let (world_id, tick) = (world.id, world.ticks.now);
-        let is_heavy = load.can_spread && world.pool.should_spread(load.total, load.longest);
-        let trial_start = (is_heavy && world.pool.is_in_doubt(load.total)).then(Instant::now);
-        if is_heavy && (trial_start.is_none() || self.trial.should_spread()) {
+        if load.can_spread && world.pool.should_spread(load.total, load.longest) {
             // SAFETY: the caller's promise; an exclusive system is alone, and so cannot spread.
             unsafe { buffers.jobs.run(systems, world) };
         } else {
@@ -118,9 +114,6 @@ impl Stage {
                 pass.is_timed && load.can_spread && world.pool.dispatch == Dispatch::Auto;
             // SAFETY: the caller's promise.
             unsafe { run_inline(systems, world, is_timed.then_some((&load, &self.cost))) };
-        }
-        if let Some(start) = trial_start {
-            self.trial.record(nanos_since(start));
         }
 
         buffers.witness.tell(Step::Ran, systems, world);

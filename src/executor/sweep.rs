@@ -10,7 +10,7 @@ use super::regular::Regular;
 use super::stage::Stage;
 use super::{Pass, SystemCell, report_faults};
 use crate::error::{Error, Fault};
-use crate::parallel::{Cost, Dispatch, Trial, nanos_since};
+use crate::parallel::{Cost, Dispatch, Leaning, nanos_since};
 use crate::query::automatic_block_rows;
 use crate::spans::{What, trace_span};
 use crate::storage::TableId;
@@ -64,7 +64,6 @@ pub(super) struct Sweep {
     tables_seen: usize,
     pub(super) regular: Regular,
     cost: Cost,
-    trial: Trial,
 }
 
 /// The first panic of each system that had one, in row order.
@@ -86,7 +85,6 @@ impl Sweep {
             tables_seen: 0,
             regular: Regular::new(&mut all[systems.clone()]),
             cost: Cost::default(),
-            trial: Trial::default(),
         }
     }
 
@@ -117,19 +115,14 @@ impl Sweep {
         if is_heavy && has_few_rows() {
             return None;
         }
-        let is_on_trial = world.pool.is_in_doubt(expected) && !has_few_rows();
-        let is_timed = is_on_trial || pass.is_timed && world.pool.dispatch == Dispatch::Auto;
-        let is_spread = if is_on_trial {
-            self.trial.should_spread()
-        } else {
-            is_heavy
-        };
-        let start = is_timed.then(Instant::now);
-        let panics = if is_spread {
+        let panics = if is_heavy || world.pool.would_try_spreading(expected) && !has_few_rows() {
             let blocks = self.block_count(world);
             // SAFETY: the caller's promise.
             unsafe { self.run_pooled(members, world, blocks, lanes, pass) }
         } else {
+            let is_timed = pass.is_timed && world.pool.dispatch == Dispatch::Auto
+                || world.pool.leaning != Leaning::Neither;
+            let start = is_timed.then(Instant::now);
             let (began, mut panics) = (world.pool.begin(), Panics::new());
             for swept in &self.tables {
                 let rows = 0..world.tables[swept.table].len();
@@ -140,16 +133,11 @@ impl Sweep {
                 blocks: self.block_count(world),
                 lane: None,
             });
+            if let Some(start) = start {
+                self.cost.record(nanos_since(start));
+            }
             panics
         };
-        if let Some(nanos) = start.map(nanos_since) {
-            if !is_spread {
-                self.cost.record(nanos);
-            }
-            if is_on_trial {
-                self.trial.record(nanos);
-            }
-        }
 
         Some(self.finish(members, world, panics, pass))
     }
@@ -221,15 +209,26 @@ impl Sweep {
         world.pool.enter(|| {
             let workers = rayon::current_num_threads();
             let pieces = piece_count(self.cost.nanos(), blocks, workers);
+            // With one piece each there is nothing to steal, so a block weighs as much as it has systems.
+            let weight = |swept: &Swept| {
+                if pieces > workers {
+                    1
+                } else {
+                    swept.visits.len()
+                }
+            };
+            let weights = self
+                .tables
+                .iter()
+                .map(|swept| swept.blocks(world).1 * weight(swept));
+            let total: usize = weights.sum();
             lanes.make_room(workers, MOST_PIECES_PER_WORKER + 1);
             let queue = (0..pieces).map(|piece| (piece, piece * workers / pieces));
             lanes.run(workers, queue, |piece| {
                 let (start, mut panics) = (Instant::now(), Panics::new());
                 let began = world.pool.begin();
-                for (swept, rows) in self.rows_of(
-                    piece * blocks / pieces..(piece + 1) * blocks / pieces,
-                    world,
-                ) {
+                let part = piece * total / pieces..(piece + 1) * total / pieces;
+                for (swept, rows) in self.rows_of(part, weight, world) {
                     // SAFETY: the world is borrowed exclusively, and no other piece has these rows.
                     unsafe { run_rows(swept, rows, members, world, pass, &mut panics) };
                 }
@@ -250,24 +249,26 @@ impl Sweep {
         })
     }
 
-    /// The rows of `blocks`, which are numbered across the tables.
+    /// The rows of the blocks that begin in `part` of a line on which each takes up its table's `weight`.
     fn rows_of(
         &self,
-        blocks: Range<usize>,
+        part: Range<usize>,
+        weight: impl Fn(&Swept) -> usize,
         world: &World,
     ) -> impl Iterator<Item = (&Swept, Range<usize>)> {
         let mut next = 0;
         let spans = self.tables.iter().map_while(move |swept| {
-            let ((rows, count), first) = (swept.blocks(world), next);
-            next += count;
-            let row = |block: usize| {
+            let ((rows, count), weight, first) = (swept.blocks(world), weight(swept), next);
+            next += count * weight;
+            let row = |place: usize| {
+                let block = place.saturating_sub(first).div_ceil(weight);
                 block
-                    .saturating_sub(first)
                     .saturating_mul(rows)
                     .min(world.tables[swept.table].len())
             };
-            (first < blocks.end).then(|| (swept, row(blocks.start)..row(blocks.end)))
+            (first < part.end).then(|| (swept, row(part.start)..row(part.end)))
         });
+
         spans.filter(|(_, rows)| !rows.is_empty())
     }
 

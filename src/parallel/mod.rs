@@ -11,4 +11,4 @@ pub(crate) use crate::spans::nanos_since;
 pub(crate) use blocks::{Seek, halve, reduce_blocks};
 pub(crate) use cost::Cost;
 pub(crate) use pool::{JOB_NANOS, Pool, WAKE_NANOS};
-pub(crate) use trial::Trial;
+pub(crate) use trial::{Leaning, Trial};

@@ -1,5 +1,6 @@
 //! A container's threads, and when to use them.
 
+use super::trial::Leaning;
 use crate::spans::{Laps, Recorder, Span, What};
 use rayon::ThreadPool;
 use std::ops::Range;
@@ -10,7 +11,7 @@ use std::time::Instant;
 pub(crate) const WAKE_NANOS: u64 = 20_000;
 
 /// Between these, only a trial can tell whether spreading pays.
-const DOUBTFUL_NANOS: Range<u64> = WAKE_NANOS / 4..20 * WAKE_NANOS;
+const DOUBTFUL_NANOS: Range<u64> = 2 * WAKE_NANOS / 5..20 * WAKE_NANOS;
 
 /// The least work worth a job of its own.
 pub(crate) const JOB_NANOS: u64 = 10_000;
@@ -35,6 +36,8 @@ pub(crate) struct Pool {
     /// `None` is whichever pool the caller is in, and otherwise rayon's global one.
     pub(crate) threads: Option<Arc<ThreadPool>>,
     pub(crate) dispatch: Dispatch,
+    /// For the current pass.
+    pub(crate) leaning: Leaning,
     /// Present during a pass that is being profiled.
     pub(crate) recorder: Option<Arc<Recorder>>,
 }
@@ -58,6 +61,7 @@ impl Pool {
     pub(crate) fn should_spread(&self, total: u64, longest: u64) -> bool {
         match self.dispatch {
             Dispatch::Auto if total <= WAKE_NANOS => false,
+            Dispatch::Auto if self.leaning == Leaning::Stay && total < DOUBTFUL_NANOS.end => false,
             Dispatch::Auto => {
                 let spread = longest.max(total / self.thread_count() as u64);
                 total.saturating_sub(spread) > WAKE_NANOS
@@ -67,7 +71,13 @@ impl Pool {
         }
     }
 
-    /// Whether a [`Trial`](super::Trial) should decide for `total` nanoseconds of work. Never outside the pool,
+    /// Whether to spread work that has no barrier in it, although it is too light for a wake-up.
+    #[inline]
+    pub(crate) fn would_try_spreading(&self, total: u64) -> bool {
+        self.leaning == Leaning::Spread && total >= DOUBTFUL_NANOS.start
+    }
+
+    /// Whether a [`Trial`](super::Trial) should steer a pass of `total` nanoseconds. Never outside the pool,
     /// where a try means a sleep and a wake-up.
     #[inline]
     pub(crate) fn is_in_doubt(&self, total: u64) -> bool {

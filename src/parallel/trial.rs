@@ -1,7 +1,8 @@
-//! Finding out by trying whether some recurring work is faster on the pool.
+//! Finding out by trying whether short passes are faster on the pool.
 //!
 //! An estimate cannot tell for work of a few wake-ups' length. Workers that are still awake from the last
 //! pass join in for a microsecond or two, while moving rows between cores' caches can cost more than it saves.
+//! Whole passes are compared, since a stage that moves rows makes the next one pay.
 
 /// The runs that are compared of each way. Their median ignores the first few, which warm the caches.
 const SAMPLES: usize = 7;
@@ -10,7 +11,21 @@ const SAMPLES: usize = 7;
 const SHORTEST_WAIT: usize = 16;
 const LONGEST_WAIT: usize = 1024;
 
-/// Runs work in the way that last proved faster, and now and then in the other.
+/// A try on one thread that is this many times slower ends at once, and the next comes much later. With
+/// many cores, a short pass can be a lot of work.
+const ROUT: u64 = 4;
+
+/// Which way doubtful work goes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Leaning {
+    /// The estimates decide.
+    #[default]
+    Neither,
+    Spread,
+    Stay,
+}
+
+/// Runs passes in the way that last proved faster, and now and then in the other.
 pub(crate) struct Trial {
     prefers_pool: bool,
     /// Since the last verdict. The try comes after `wait` of them.
@@ -35,14 +50,22 @@ impl Default for Trial {
 
 impl Trial {
     #[inline]
-    pub(crate) fn should_spread(&self) -> bool {
-        self.prefers_pool != (self.runs >= self.wait)
+    pub(crate) fn leaning(&self) -> Leaning {
+        if self.prefers_pool != (self.runs >= self.wait) {
+            Leaning::Spread
+        } else {
+            Leaning::Stay
+        }
     }
 
-    /// Takes the time from start to end of a run that followed [`should_spread`](Self::should_spread).
+    /// Takes the time from start to end of a pass that followed the [`leaning`](Self::leaning).
     pub(crate) fn record(&mut self, nanos: u64) {
         match self.runs.checked_sub(self.wait) {
             None => self.usual[self.runs % SAMPLES] = nanos,
+            Some(_) if self.prefers_pool && nanos > ROUT * median(self.usual) => {
+                (self.runs, self.wait) = (0, 4 * LONGEST_WAIT);
+                return;
+            }
             Some(sample) => self.tried[sample] = nanos,
         }
         self.runs += 1;
@@ -80,7 +103,7 @@ mod tests {
     /// How many of `runs` were spread, if the two ways take these times.
     fn spread_count(trial: &mut Trial, runs: usize, pooled: u64, inline: u64) -> usize {
         let run = |_: &usize| {
-            let is_spread = trial.should_spread();
+            let is_spread = trial.leaning() == Leaning::Spread;
             trial.record(if is_spread { pooled } else { inline });
             is_spread
         };
@@ -95,6 +118,11 @@ mod tests {
         assert!(spread_count(&mut trial, 10_000, 150, 100) < 150);
         spread_count(&mut trial, LONGEST_WAIT + 3 * SAMPLES, 60, 100);
         assert!(spread_count(&mut trial, 10_000, 60, 100) > 9_850);
+    }
+
+    #[test]
+    fn one_thread_is_rarely_tried_if_it_is_far_slower() {
+        assert!(spread_count(&mut Trial::default(), 10_000, 100, 5_000) >= 9_997);
     }
 
     #[test]
