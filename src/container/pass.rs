@@ -100,7 +100,10 @@ impl Container {
         let mut failure = FirstError::default();
         // User code is caught closer to where it runs; this is for the destructor of an error.
         let ending = catch(|| self.run_pass(step, &mut failure));
-        let nanos = (*now.insert(Instant::now()) - start).as_nanos() as u64;
+        let end = Instant::now();
+        // A profiler takes time between passes.
+        *now = began.is_none().then_some(end);
+        let nanos = (end - start).as_nanos() as u64;
         self.pass_cost.record(nanos);
         if is_on_trial {
             self.world.pool.leaning = Leaning::Neither;
@@ -179,14 +182,13 @@ impl Container {
     }
 
     pub(super) fn collect_mail(&mut self, from_outside: bool) {
-        let inboxes = self.registry.runners().filter_map(|runner| runner.inbox());
+        let inboxes = self.registry.inboxes(None);
         self.has_unread_mail = self.hub.post.collect(inboxes, from_outside);
     }
 
     /// Lets later stages send into the room that this one's systems have made.
     fn free_room_read_in(&mut self, stage: usize) {
-        let runners = self.registry.runners_in(stage);
-        let mut inboxes = runners.filter_map(|runner| runner.inbox()).peekable();
+        let mut inboxes = self.registry.inboxes(Some(stage)).peekable();
         if inboxes.peek().is_some() {
             self.hub.post.collect(inboxes, false);
         }

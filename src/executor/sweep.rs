@@ -60,6 +60,7 @@ pub(super) struct Sweep {
     systems: Range<usize>,
     /// The stage of each of `systems`.
     stage_of: Vec<usize>,
+    has_stage_mates: bool,
     tables: Vec<Swept>,
     tables_seen: usize,
     pub(super) regular: Regular,
@@ -81,6 +82,7 @@ impl Sweep {
             stages: first..first + stages.len(),
             systems: systems.clone(),
             stage_of: stage_of.collect(),
+            has_stage_mates: stages.iter().any(|stage| stage.systems.len() > 1),
             tables: Vec::new(),
             tables_seen: 0,
             regular: Regular::new(&mut all[systems.clone()]),
@@ -109,10 +111,15 @@ impl Sweep {
         }
         // With few rows, only running the systems side by side can use the threads.
         let has_few_rows =
-            || members.len() > 1 && self.block_count(world) < 2 * world.pool.thread_count();
+            || self.has_stage_mates && self.block_count(world) < 2 * world.pool.thread_count();
         let expected = self.cost.nanos();
         let is_heavy = world.pool.should_spread(expected, 0);
         if is_heavy && has_few_rows() {
+            // The stages measure their systems, and tiling resumes once those are light.
+            let costs = members
+                .iter_mut()
+                .map(|system| system.get_mut().cost.nanos());
+            self.cost.record(costs.sum());
             return None;
         }
         let panics = if is_heavy || world.pool.would_try_spreading(expected) && !has_few_rows() {

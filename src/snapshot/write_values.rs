@@ -40,12 +40,13 @@ fn saved_entries<'w>(
 }
 
 pub(super) fn write_values(world: &World, sink: &mut impl Sink) -> Result<(), Error> {
+    let borrowed: Vec<_> = world.resource_values().collect();
     let mut resources = saved_entries(
         world,
         "a resource",
-        world
-            .resource_values()
-            .map(|(name, value)| ("", value, name.to_owned())),
+        borrowed
+            .iter()
+            .map(|(name, value)| ("", &**value, name.to_string())),
     )?;
     resources.sort_by_key(|(_, saved, _)| &saved.name);
     let shared = world

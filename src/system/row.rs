@@ -24,7 +24,7 @@ use std::ops::Range;
     note = "it can take `&T` and `&mut T` for components, `Option` of those, `Entity`, `Res<T>` and `RowCommands`",
     note = "it returns nothing and changes nothing that it captures; for more, write a system with a `Query`"
 )]
-pub trait RowFunction<Marker>: Sealed<Marker> + Send + Sync + 'static {
+pub trait RowFunction<Marker>: Send + Sync + 'static {
     #[doc(hidden)]
     type Params: RowParam;
 
@@ -38,13 +38,8 @@ pub trait RowFunction<Marker>: Sealed<Marker> + Send + Sync + 'static {
 /// No other crate can name it, and so none can implement [`RowFunction`].
 pub struct Seal;
 
-/// Public in a private module, which keeps other crates from implementing [`RowFunction`].
-pub trait Sealed<Marker> {}
-
 macro_rules! row_function {
     ($($T:ident $t:ident),*) => {
-        impl<F: Fn($($T),*), $($T),*> Sealed<fn($($T),*)> for F {}
-
         // The two bounds work as in `ParamFunction`.
         #[diagnostic::do_not_recommend]
         impl<F, $($T: RowParam),*> RowFunction<fn($($T),*)> for F

@@ -4,7 +4,7 @@ use super::World;
 use crate::error::Error;
 use crate::type_name::short_name;
 use crate::unwind::FirstPanic;
-use atomic_refcell::AtomicRefCell;
+use atomic_refcell::{AtomicRef, AtomicRefCell};
 use rustc_hash::FxHashMap;
 use std::any::{Any, TypeId};
 
@@ -138,14 +138,16 @@ fn missing<T>() -> Error {
 /// Resources.
 impl World {
     /// Each resource, with the name of its type.
-    pub(crate) fn resource_values(&self) -> impl Iterator<Item = (&str, &dyn Any)> {
+    pub(crate) fn resource_values(&self) -> impl Iterator<Item = (&str, AtomicRef<'_, dyn Any>)> {
         self.resources
             .names
             .iter()
             .zip(&self.resources.cells)
             .filter_map(|(name, cell)| {
-                // SAFETY: as in `resource`.
-                let value: &dyn Any = unsafe { &*cell.as_ptr() }.as_deref()?;
+                let value = AtomicRef::filter_map(cell.borrow(), |value| {
+                    Some(value.as_deref()? as &dyn Any)
+                })?;
+
                 Some((name.as_str(), value))
             })
     }

@@ -10,6 +10,8 @@ use crate::schedule::{Graph, Node, Plan};
 use crate::system::{Runner, SystemGroup, SystemHandle, SystemId, Target};
 use crate::world::{World, WorldId};
 use rustc_hash::FxHashMap;
+use serde_json::Value;
+use std::collections::VecDeque;
 
 /// Tells a runner from any that replaces it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -257,11 +259,15 @@ impl Registry {
             .filter(|runner| !runner.is_removed)
     }
 
-    pub(super) fn runners_in(&mut self, stage: usize) -> impl Iterator<Item = &mut Runner> {
-        let systems = self.executor.systems_in(stage);
-        self.runners_mut()[systems]
-            .iter_mut()
-            .map(SystemCell::get_mut)
+    /// The handle and the unread messages of each system that takes any: in one stage, or else in all.
+    pub(super) fn inboxes(
+        &mut self,
+        stage: Option<usize>,
+    ) -> impl Iterator<Item = (&str, &mut VecDeque<Value>)> {
+        let systems = stage.map_or(0..self.runners.len(), |stage| {
+            self.executor.systems_in(stage)
+        });
+        (self.runners[systems].iter_mut()).filter_map(|runner| runner.get_mut().inbox())
     }
 
     pub(super) fn order(&self) -> Vec<Serial> {

@@ -49,6 +49,7 @@ impl Fingerprint {
             self.add_component(world, info);
         }
         for (name, value) in world.resource_values() {
+            let value = &*value;
             let declared_as = world
                 .resources
                 .id_of(value.type_id())
