@@ -7,7 +7,7 @@ use super::protocol::Origin;
 use crate::command::Commands;
 use crate::error::{Error, Outcome};
 use crate::log::Level;
-use crate::system::{Declare, IntoSystems, Run, SystemConfig, SystemGroup, SystemParam};
+use crate::system::{Declare, IntoSystems, OneSystem, Run, SystemGroup, SystemParam};
 use crate::type_name::debug_as_name;
 use crate::world::World;
 use serde_json::Value;
@@ -78,7 +78,7 @@ impl Control<'_> {
     }
 
     /// Adds a system, which first runs in the next pass. If it is refused, this pass fails.
-    pub fn add_system<M>(&mut self, system: impl IntoSystems<M, Config = SystemConfig>) {
+    pub fn add_system<M>(&mut self, system: impl IntoSystems<M, Config: OneSystem>) {
         self.add_systems(system);
     }
 

@@ -38,7 +38,7 @@ use crate::error::{Error, Outcome};
 use crate::log::LogSink;
 use crate::parallel::{Cost, Trial};
 use crate::schedule::Plan;
-use crate::system::{IntoSystems, Runner, SystemConfig, SystemGroup, SystemHandle, Timers};
+use crate::system::{IntoSystems, OneSystem, Runner, SystemGroup, SystemHandle, Timers};
 use crate::world::World;
 use hub::Hub;
 use registry::Registry;
@@ -118,7 +118,7 @@ impl Container {
     /// ordering cycle: the container is then as it was. Also if a replaced system fails to shut down.
     pub fn add_system<M>(
         &mut self,
-        system: impl IntoSystems<M, Config = SystemConfig>,
+        system: impl IntoSystems<M, Config: OneSystem>,
     ) -> Result<SystemHandle, Error> {
         Ok(self.add_systems(system)?.swap_remove(0))
     }

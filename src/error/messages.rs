@@ -6,7 +6,11 @@ use std::fmt;
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::DeadEntity { entity } => write!(f, "entity {entity} is not alive"),
+            Self::DeadEntity { entity } => write!(
+                f,
+                "entity {entity} is not alive: it was despawned, or its spawn command is not yet \
+                 applied; check with `World::contains` first"
+            ),
             Self::QueryMismatch { entity, query } => {
                 write!(f, "entity {entity} does not match `{query}`")
             }
@@ -30,6 +34,15 @@ impl fmt::Display for Error {
                     "there is no resource `{resource}`; add it with `insert_resource`"
                 )
             }
+            Self::MissingResource {
+                resource,
+                system: Some(system),
+            } if ["Time", "Random", "Log"].contains(&resource.as_str()) => write!(
+                f,
+                "system `{system}` needs resource `{resource}`, which is not in the world; weft-ecs's \
+                 `{resource}` is a parameter, so take it without `Res` or `ResMut`; add a type of \
+                 your own with `insert_resource`"
+            ),
             Self::MissingResource {
                 resource,
                 system: Some(system),
@@ -82,7 +95,10 @@ impl fmt::Display for Error {
                 f,
                 "two component types are named `{name}`; rename one with `#[component(name = \"..\")]`"
             ),
-            Self::UnknownSystem { system } => write!(f, "there is no system `{system}`"),
+            Self::UnknownSystem { system } => write!(
+                f,
+                "there is no system `{system}`; `status().systems` lists the handles"
+            ),
             Self::MissingDependency { system, dependency } => write!(
                 f,
                 "system `{system}` depends on {dependency}, which the container lacks; add it first"

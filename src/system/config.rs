@@ -159,6 +159,17 @@ impl Config for SystemGroup {
     }
 }
 
+/// The [`Config`] of a single system. Unlike `Config = SystemConfig`, this bound can give advice.
+#[diagnostic::on_unimplemented(
+    message = "`add_system` takes one system, and this is a group",
+    label = "a tuple or `Vec` of systems",
+    note = "call `add_systems` instead"
+)]
+pub trait OneSystem {}
+
+#[diagnostic::do_not_recommend]
+impl OneSystem for SystemConfig {}
+
 fn edit<M, S: IntoSystems<M>>(systems: S, change: impl FnMut(&mut Spec)) -> S::Config {
     let mut config = systems.into_config();
     config.group().specs.iter_mut().for_each(change);
@@ -194,7 +205,8 @@ fn edit_one<M>(
     message = "`{Self}` is not a system",
     note = "a system takes `Query`, `Res`, `ResMut`, `Local`, `Commands` and other `SystemParam`s, or `&mut World` alone, and returns `()` or `Result<(), E>`",
     note = "a resource is taken as `Res<T>` or `ResMut<T>`, not as `&T`",
-    note = "if it takes one entity's components, such as `&mut Position`, wrap it: `each(function)`"
+    note = "if it takes one entity's components, such as `&mut Position`, or `RowCommands`, wrap it: `each(function)`",
+    note = "in a tuple, add the members one at a time to see which is at fault"
 )]
 pub trait IntoSystems<Marker>: Sized {
     /// [`SystemConfig`] for one system and [`SystemGroup`] for several.

@@ -36,7 +36,7 @@ pub use timers::Timer;
 pub use timers_param::Timers;
 pub use watching::{Removed, Transitions};
 
-pub(crate) use config::Placement;
+pub(crate) use config::{OneSystem, Placement};
 pub(crate) use declare::Dependency;
 pub(crate) use label::{Label, SystemId, Target};
 pub(crate) use param::Context;

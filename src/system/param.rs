@@ -55,8 +55,8 @@ pub struct Run<'w> {
 }
 
 /// A parameter of a system, whose type says what the system reads and writes: [`Query`],
-/// [`Res`](crate::Res), [`ResMut`](crate::ResMut), an `Option` of either, [`Local`], [`Commands`], a
-/// tuple of up to 16 parameters, or a struct with `#[derive(SystemParam)]`.
+/// [`Res`](crate::Res), [`Commands`] or another of the [implementors](#implementors), a tuple of up to
+/// 16 parameters, or a struct with `#[derive(SystemParam)]`.
 ///
 /// The struct has one lifetime, and its queries use `&'static`. Its fields' access joins that of the
 /// system that takes it, so it is also the way to offer methods to other systems:
@@ -133,6 +133,19 @@ unsafe impl<D: QueryData + 'static, F: QueryFilter + 'static> SystemParam for Qu
         unsafe { cache.query(run.context.world, run.context.ticks) }
     }
 }
+
+/// Nothing implements it. Without it the compiler would advise a lock, whose order depends on timing.
+#[diagnostic::on_unimplemented(
+    message = "`Commands` cannot be shared between threads",
+    label = "this may run on several threads",
+    note = "let the loop hand them out: `query.par().for_each_with(&mut commands, |row, mut commands| ..)`",
+    note = "or write a row system that takes `RowCommands`"
+)]
+pub trait NeverShared {}
+
+#[doc(hidden)]
+// SAFETY: the bound never holds: no type here has the trait, and no other crate can name it.
+unsafe impl Sync for Commands<'_> where Self: NeverShared {}
 
 // SAFETY: it reads only the entity slots, which nothing writes during a stage.
 unsafe impl SystemParam for Commands<'_> {

@@ -21,8 +21,9 @@ use std::ops::Range;
 /// sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a row function",
-    note = "it can take `&T` and `&mut T` for components, `Option` of those, `Entity`, `Res<T>` and `RowCommands`",
-    note = "it returns nothing and changes nothing that it captures; for more, write a system with a `Query`"
+    note = "it can take `&T`, `&mut T` or an `Option` of those if `T` derives `Component`, and `Entity`, `Res<T>`, `Time`, `Random`, `Names`, `RowCommands` and `RowEventWriter<E>`",
+    note = "write `RowCommands` for `Commands`, `RowEventWriter` for `EventWriter`, and `each(f).filter::<With<T>>()` for a filter",
+    note = "to look up other entities, write a resource, change what it captures or return an error, drop `each` and loop over a `Query`: `query.par_mut().for_each(..)`"
 )]
 pub trait RowFunction<Marker>: Send + Sync + 'static {
     #[doc(hidden)]

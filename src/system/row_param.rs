@@ -10,13 +10,18 @@ use crate::tuples::for_tuples;
 use crate::world::ResourceId;
 use atomic_refcell::AtomicRefMut;
 
-/// A parameter of a row function: any [`QueryData`], [`Res`], `Option<Res>` or [`RowCommands`].
+/// A parameter of a row function: any [`QueryData`], [`Res`], `Option<Res>`, [`Time`](crate::Time),
+/// [`Random`](crate::Random), [`Names`](crate::Names), [`RowCommands`] or a
+/// [`RowEventWriter`](crate::RowEventWriter).
+///
+/// A [`Query`](crate::Query) is not one. To read other entities, write an ordinary system with a
+/// [parallel loop](crate::ParLoop).
 ///
 /// # Safety
 /// The trait is sealed. Beyond `Data`, it touches only what `declare` reports.
 #[diagnostic::on_unimplemented(
     message = "a row function cannot take `{Self}`",
-    note = "it can take `&T` and `&mut T` for components, `Option` of those, `Entity`, `Res<T>` and `RowCommands`"
+    note = "it can take `&T`, `&mut T` or an `Option` of those if `T` derives `Component`, and `Entity`, `Res<T>`, `Time`, `Random`, `Names`, `RowCommands` and `RowEventWriter<E>`"
 )]
 pub unsafe trait RowParam {
     /// Its part of the system's query.

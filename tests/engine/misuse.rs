@@ -189,3 +189,23 @@ fn zero_or_absurdly_many_threads_are_refused() {
         assert_mentions(error, &["thread count", &format!("not {threads}")]);
     }
 }
+
+#[test]
+fn a_parameter_taken_as_a_resource_is_told_to_drop_the_res() -> TestResult {
+    let mut sim = serial();
+    sim.add_system(|_: Res<Time>| {})?;
+    let words = ["`Time` is a parameter", "without `Res`"];
+    assert_mentions(sim.update().unwrap_err(), &words);
+    Ok(())
+}
+
+#[test]
+fn a_dead_entity_or_an_unknown_handle_says_how_to_check() {
+    let mut sim = running();
+    let gone = sim.world_mut().spawn(());
+    sim.world_mut().despawn(gone);
+    let dead = sim.world_mut().insert(gone, 1_u32).unwrap_err();
+    assert_mentions(dead, &["despawned", "`World::contains`"]);
+    let unknown = sim.timers("taly").unwrap_err();
+    assert_mentions(unknown, &["`taly`", "`status().systems`"]);
+}

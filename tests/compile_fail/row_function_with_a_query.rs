@@ -1,0 +1,7 @@
+use weft_ecs::prelude::*;
+
+fn follow(_place: &mut f32, _leaders: Query<&u32>) {}
+
+fn main() {
+    let _ = each(follow);
+}
