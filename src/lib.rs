@@ -146,9 +146,13 @@ struct ContainersPage;
 #[doc = include_str!("../docs/neighbours.md")]
 struct NeighboursPage;
 
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "checkpoint"))]
 #[doc = include_str!("../docs/guide.md")]
 struct GuidePage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/systems.md")]
+struct SystemsPage;
 
 #[cfg(all(doctest, feature = "inspect"))]
 #[doc = include_str!("../docs/diagnosing.md")]
