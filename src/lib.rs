@@ -23,6 +23,8 @@
 mod base;
 mod command;
 mod container;
+#[cfg(feature = "csv")]
+pub mod data;
 mod event;
 mod host;
 #[cfg(feature = "inspect")]
@@ -30,6 +32,8 @@ mod inspect;
 mod lattice;
 mod network;
 mod parallel;
+#[cfg(feature = "patches")]
+pub mod patches;
 mod plan;
 mod query;
 mod relation;

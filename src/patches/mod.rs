@@ -1,0 +1,1 @@
+//! One model cut into containers, over ranks.
