@@ -20,6 +20,10 @@
     allow(dead_code, unused_imports, rustdoc::broken_intra_doc_links)
 )]
 
+// The derives name the crate.
+#[cfg(feature = "patches")]
+extern crate self as weft_ecs;
+
 mod base;
 mod command;
 mod container;

@@ -22,6 +22,8 @@ enum Source {
     Key = 4,
     Round = 5,
     Again = 6,
+    Shared = 7,
+    SharedWorld = 8,
 }
 
 /// A stream of random numbers, keyed by the container's [seed](crate::ContainerBuilder::seed), the pass,
@@ -68,7 +70,18 @@ impl Random {
     }
 
     fn of_pass(ambient: &Ambient, step: &Step, source: Source, user: u64) -> Self {
-        let pass = u128::from(ambient.seed) << 64 | u128::from(ambient.time.pass);
+        Self::of_seed(ambient.seed, ambient.time.pass, step, source, user)
+    }
+
+    /// A system's stream under a seed that is not its world's own.
+    pub(crate) fn shared(seed: u64, context: &Context<'_>) -> Self {
+        let pass = context.world.ambient().time.pass;
+        Self::of_seed(seed, pass, context.step(), Source::Shared, context.stream)
+    }
+
+    #[inline]
+    fn of_seed(seed: u64, pass: u64, step: &Step, source: Source, user: u64) -> Self {
+        let pass = u128::from(seed) << 64 | u128::from(pass);
         let round = match step.key {
             0 => pass,
             key => Self::derive(pass, Source::Round, key).key,
@@ -119,9 +132,19 @@ impl World {
     /// code that follows it, or for the first pass with the set-up, so give those different labels.
     #[must_use]
     pub fn random(&self, label: &str) -> Random {
+        self.labelled_random(self.ambient.seed, Source::World, label)
+    }
+
+    /// As [`random`](Self::random), but another stream, under a seed that is not the world's own.
+    pub(crate) fn shared_random(&self, seed: u64, label: &str) -> Random {
+        self.labelled_random(seed, Source::SharedWorld, label)
+    }
+
+    fn labelled_random(&self, seed: u64, source: Source, label: &str) -> Random {
+        let Ambient { time, step, .. } = &self.ambient;
         let interval = u64::from(self.ambient.is_just_after_first_pass);
-        let pass = Random::of_pass(&self.ambient, &self.ambient.step, Source::World, interval).key;
-        Random::from_key(pass ^ xxh3_128_with_seed(label.as_bytes(), self.ambient.seed))
+        let pass = Random::of_seed(seed, time.pass, step, source, interval).key;
+        Random::from_key(pass ^ xxh3_128_with_seed(label.as_bytes(), seed))
     }
 }
 

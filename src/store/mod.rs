@@ -97,6 +97,11 @@ impl Store {
         &self.components
     }
 
+    /// Before any system is added, since each keeps the number.
+    pub(crate) fn set_patch(&mut self, patch: u32) {
+        self.components.patch = patch;
+    }
+
     #[inline]
     pub(crate) fn tables(&self) -> &Tables {
         &self.tables

@@ -1,6 +1,8 @@
 //! Systems: their parameters, their forms, and their settings.
 
 mod ambient;
+#[cfg(feature = "patches")]
+mod barrier;
 mod body;
 mod callbacks;
 mod config;
@@ -49,6 +51,8 @@ pub use timers_param::Timers;
 pub use watching::{Removed, Transitions};
 
 pub(crate) use ambient::LoopCost;
+#[cfg(feature = "patches")]
+pub(crate) use barrier::Barrier;
 pub(crate) use config::{OneSystem, Placement};
 pub(crate) use declare::{Dependency, Probe};
 pub(crate) use label::{Label, SystemId, Target};

@@ -16,6 +16,8 @@ pub struct Components {
     /// The first type to come for each [`shortcut`]. Finding one here is a single comparison, since the
     /// compiler works out the position.
     shortcuts: Box<[(TypeId, ComponentId); SHORTCUTS]>,
+    /// The number of the world's patch, or 0. It is here because query data sees nothing else of its world.
+    pub(crate) patch: u32,
 }
 
 const SHORTCUTS: usize = 128;
@@ -33,6 +35,7 @@ impl Default for Components {
             adopted: FxHashMap::default(),
             // The register itself is no component.
             shortcuts: Box::new([(TypeId::of::<Self>(), ComponentId::UNKNOWN); SHORTCUTS]),
+            patch: 0,
         }
     }
 }
