@@ -197,6 +197,17 @@ impl fmt::Display for Error {
             Self::Serialization { item, reason } => {
                 write!(f, "could not serialize {item}: {reason}")
             }
+            Self::CannotJoin { reason } => write!(f, "cannot join the ranks: {reason}"),
+            Self::RankFailed { message, .. } => f.write_str(message),
+            Self::RankLeft { rank, panicked } if *panicked => {
+                write!(f, "rank {rank} panicked, so the other ranks cannot go on")
+            }
+            Self::RankLeft { rank, .. } => write!(
+                f,
+                "rank {rank} left while other ranks still needed it; look for its own error, or \
+                 for a call that it skips: every rank must make the same calls"
+            ),
+            Self::RankMismatch { reason } => write!(f, "the ranks disagree: {reason}"),
             Self::Failed { part, source } => write!(f, "{part} failed: {source}"),
             Self::Panicked { part, message } => write!(f, "{part} panicked: {message}"),
             Self::SystemFailed { system, source } => {

@@ -180,6 +180,18 @@ pub enum Error {
         component: String,
         advice: String,
     },
+    /// This process cannot become one of the ranks that it was started as.
+    #[non_exhaustive]
+    CannotJoin { reason: String },
+    /// Another rank failed in a call that all ranks make. This has the text of that rank's error.
+    #[non_exhaustive]
+    RankFailed { rank: usize, message: String },
+    /// A rank has ended or panicked, so the others can make no more calls together.
+    #[non_exhaustive]
+    RankLeft { rank: usize, panicked: bool },
+    /// The ranks differ in something that must be the same on all, such as the call that they make.
+    #[non_exhaustive]
+    RankMismatch { reason: String },
 }
 
 impl Error {
