@@ -1,1 +1,5 @@
 //! One model cut into containers, over ranks.
+
+mod ranks;
+
+pub use ranks::Ranks;

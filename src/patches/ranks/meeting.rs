@@ -1,0 +1,207 @@
+//! The one collective call.
+//!
+//! All ranks first swap headers of a fixed size. Each then knows every rank's call and whether it failed or
+//! left, so all take the same next step without another word. That is why no mix of calls can hang.
+
+use super::group::{Departure, Ranks, Traffic};
+use super::transport::{Header, Purpose};
+use crate::base::error::{Error, describe};
+use std::time::Instant;
+use xxhash_rust::xxh3::xxh3_64;
+
+/// What a rank brings to a meeting in place of bodies.
+#[derive(Debug)]
+pub(crate) struct Failure {
+    /// Of several failures, the one with the lowest order is reported.
+    pub(crate) order: u64,
+    pub(crate) error: Error,
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { order: 0, error }
+    }
+}
+
+impl From<Departure> for Error {
+    fn from(Departure { rank, is_panic }: Departure) -> Self {
+        Self::RankLeft {
+            rank,
+            panicked: is_panic,
+        }
+    }
+}
+
+impl Ranks {
+    /// Gives each rank its body of `outgoing`, and returns the body that each had for this one. `call` says
+    /// in words what the caller is doing, such as "a save".
+    ///
+    /// If the calls differ or a rank fails, all get an error, and can meet again. Of several failures they
+    /// get the one with the lowest order, and then the lowest rank. Once a rank has left, every meeting fails.
+    #[allow(dead_code, reason = "for the patches")]
+    pub(crate) fn meet(
+        &self,
+        call: &str,
+        outgoing: Result<Vec<Vec<u8>>, Failure>,
+    ) -> Result<Vec<Vec<u8>>, Error> {
+        let mut outgoing = outgoing.map_err(|failure| self.fail(call, failure))?;
+        assert_eq!(outgoing.len(), self.count(), "each rank needs a body");
+        let own = std::mem::take(&mut outgoing[self.rank()]);
+        self.swap(call, own, |rank| &outgoing[rank])
+    }
+
+    /// As [`meet`](Self::meet), with one body for all.
+    pub(crate) fn tell_all(
+        &self,
+        call: &str,
+        body: Result<Vec<u8>, Failure>,
+    ) -> Result<Vec<Vec<u8>>, Error> {
+        let body = body.map_err(|failure| self.fail(call, failure))?;
+        let mut bodies = self.swap(call, Vec::new(), |_| &body)?;
+        bodies[self.rank()] = body;
+        Ok(bodies)
+    }
+
+    fn swap<'a>(
+        &self,
+        call: &str,
+        own: Vec<u8>,
+        body_for: impl Fn(usize) -> &'a [u8],
+    ) -> Result<Vec<Vec<u8>>, Error> {
+        let outgoing = self.for_the_others(body_for);
+        let headers = self.arrive(call, &announce(call, &outgoing))?;
+        if let Some(rank) = first_failed(&headers) {
+            let message = self.swap_texts("").swap_remove(rank);
+            return Err(Error::RankFailed { rank, message });
+        }
+        let mut bodies = self.swap_bodies(&outgoing, &headers);
+        bodies[self.rank()] = own;
+        Ok(bodies)
+    }
+
+    /// Attends a meeting with a failure, and returns the error that all agree on.
+    fn fail(&self, call: &str, Failure { order, error }: Failure) -> Error {
+        let header = Header {
+            purpose: Purpose::Failure,
+            call: xxh3_64(call.as_bytes()),
+            number: order,
+        };
+        let headers = match self.arrive(call, &vec![header; self.count()]) {
+            Ok(headers) => headers,
+            // The failure may be why this rank makes another call, so it must not be lost.
+            Err(Error::RankMismatch { reason }) => {
+                let reason = format!("{reason}. This rank also failed: {}", describe(&error));
+                return Error::RankMismatch { reason };
+            }
+            Err(departure) => return departure,
+        };
+        match first_failed(&headers) {
+            Some(rank) if rank != self.rank() => Error::RankFailed {
+                rank,
+                message: self.swap_texts("").swap_remove(rank),
+            },
+            _ => {
+                self.swap_texts(&describe(&error));
+                error
+            }
+        }
+    }
+
+    /// Swaps headers, and makes sure that all ranks are there for the same call.
+    fn arrive(&self, call: &str, outgoing: &[Header]) -> Result<Vec<Header>, Error> {
+        if let Some(departure) = self.0.departure.get() {
+            return Err(departure.into());
+        }
+        self.count_traffic(|traffic| traffic.meetings += 1);
+        let headers = self.swap_headers(outgoing);
+        if let Some(departure) = departure_among(&headers) {
+            self.0.departure.set(Some(departure));
+            return Err(departure.into());
+        }
+        let Some(other) = (headers.iter()).position(|header| header.call != headers[0].call) else {
+            return Ok(headers);
+        };
+        let calls = self.swap_texts(call);
+        Err(Error::RankMismatch {
+            reason: format!(
+                "rank 0 came for {}, but rank {other} for {}; every rank must make the same calls \
+                 in the same order",
+                calls[0], calls[other]
+            ),
+        })
+    }
+
+    /// A further round of a meeting that has gone wrong, in which the ranks explain themselves.
+    fn swap_texts(&self, text: &str) -> Vec<String> {
+        let outgoing = self.for_the_others(|_| text.as_bytes());
+        let headers = self.swap_headers(&announce("", &outgoing));
+        let mut texts = self.swap_bodies(&outgoing, &headers);
+        texts[self.rank()] = text.into();
+        (texts.iter())
+            .map(|text| String::from_utf8_lossy(text).into_owned())
+            .collect()
+    }
+
+    fn for_the_others<'a>(&self, body_for: impl Fn(usize) -> &'a [u8]) -> Vec<&'a [u8]> {
+        let mut bodies: Vec<&[u8]> = (0..self.count()).map(body_for).collect();
+        bodies[self.rank()] = &[];
+        bodies
+    }
+
+    fn swap_headers(&self, outgoing: &[Header]) -> Vec<Header> {
+        let Some(transport) = &*self.0.transport.borrow() else {
+            return outgoing.to_vec();
+        };
+        let start = Instant::now();
+        let headers = transport.swap_headers(outgoing);
+        self.count_traffic(|traffic| traffic.waiting += start.elapsed());
+        headers
+    }
+
+    fn swap_bodies(&self, outgoing: &[&[u8]], headers: &[Header]) -> Vec<Vec<u8>> {
+        let Some(transport) = &*self.0.transport.borrow() else {
+            return vec![Vec::new()];
+        };
+        let start = Instant::now();
+        let lengths: Vec<usize> = headers.iter().map(|it| it.number as usize).collect();
+        let bodies = transport.swap_bodies(outgoing, &lengths);
+        self.count_traffic(|traffic| {
+            traffic.bytes += outgoing.iter().map(|body| body.len() as u64).sum::<u64>();
+            traffic.moving += start.elapsed();
+        });
+        bodies
+    }
+
+    fn count_traffic(&self, add: impl FnOnce(&mut Traffic)) {
+        let mut traffic = self.0.traffic.get();
+        add(&mut traffic);
+        self.0.traffic.set(traffic);
+    }
+}
+
+fn announce(call: &str, bodies: &[&[u8]]) -> Vec<Header> {
+    let call = xxh3_64(call.as_bytes());
+    let header = |body: &&[u8]| Header {
+        purpose: Purpose::Bodies,
+        call,
+        number: body.len() as u64,
+    };
+    bodies.iter().map(header).collect()
+}
+
+fn first_failed(headers: &[Header]) -> Option<usize> {
+    (0..headers.len())
+        .filter(|&rank| headers[rank].purpose == Purpose::Failure)
+        .min_by_key(|&rank| headers[rank].number)
+}
+
+/// A rank that panicked is named before one that merely left.
+fn departure_among(headers: &[Header]) -> Option<Departure> {
+    (headers.iter().enumerate())
+        .filter(|(_, header)| header.purpose.is_leaving())
+        .map(|(rank, header)| Departure {
+            rank,
+            is_panic: header.purpose == Purpose::Panic,
+        })
+        .min_by_key(|departure| !departure.is_panic)
+}
