@@ -90,12 +90,13 @@ unsafe impl QueryData for Address {
 
     #[inline]
     unsafe fn fetch<'w>(&patch: &Self::Cursor<'w>, row: Row) -> Self::Item<'w> {
-        Self::new(patch as usize, row.entity)
+        // SAFETY: an `Entity` needs no access.
+        Self::new(patch as usize, unsafe { Entity::fetch(&(), row) })
     }
 
     #[inline]
-    unsafe fn slices<'w>(&patch: &Self::Cursor<'w>, first: Row, _: &'w [Entity]) -> [Self; 1] {
-        [Self::new(patch as usize, first.entity)]
+    unsafe fn slices<'w>(&patch: &Self::Cursor<'w>, _: Row, entities: &'w [Entity]) -> [Self; 1] {
+        [Self::new(patch as usize, entities[0])]
     }
 }
 
