@@ -172,7 +172,7 @@ impl ContainerBuilder {
     }
 
     /// Starts the pool, and gives settings under which any number of containers use it.
-    pub(super) fn sharing_its_pool(self) -> Result<(Self, Pool), Error> {
+    pub(crate) fn sharing_its_pool(self) -> Result<(Self, Pool), Error> {
         let pool = Pool {
             threads: self.threads.start(self.stack_size)?,
             stack_size: self.stack_size,
@@ -190,6 +190,12 @@ impl ContainerBuilder {
             },
             pool,
         ))
+    }
+
+    /// A way to the log before there is a container.
+    #[cfg(feature = "patches")]
+    pub(crate) fn logger(&self) -> Logger {
+        Logger::new(self.log_sink.clone())
     }
 
     /// Keeps others from finding the container while it is being set up.

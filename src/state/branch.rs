@@ -85,11 +85,7 @@ impl ContainerBuilder {
         let bytes = origin.read()?;
         self.replicate(inputs, |input, builder| {
             let mut sim = model(builder).map_err(Into::into)?;
-            match origin {
-                Origin::File(_) => sim.load_from(&*bytes)?,
-                Origin::Bytes(bytes) => sim.load_from(bytes)?,
-                Origin::Snapshot(snapshot) => sim.restore(snapshot)?,
-            }
+            origin.load_into(&mut sim, &bytes)?;
             run(input, sim)
         })
     }
@@ -97,7 +93,7 @@ impl ContainerBuilder {
 
 impl Origin<'_> {
     /// Checks a checkpoint for damage. A file is read once, since an autosave could replace it between runs.
-    fn read(self) -> Result<Vec<u8>, Error> {
+    pub(crate) fn read(self) -> Result<Vec<u8>, Error> {
         let mut bytes = Vec::new();
         match self {
             Self::File(path) => file::read(path, FrameReader::verify_all, |file| {
@@ -109,5 +105,14 @@ impl Origin<'_> {
             Self::Snapshot(_) => {}
         }
         Ok(bytes)
+    }
+
+    /// `file` is what [`read`](Self::read) returned.
+    pub(crate) fn load_into(self, sim: &mut Container, file: &[u8]) -> Result<(), Error> {
+        match self {
+            Self::File(_) => sim.load_from(file),
+            Self::Bytes(bytes) => sim.load_from(bytes),
+            Self::Snapshot(snapshot) => sim.restore(snapshot),
+        }
     }
 }
