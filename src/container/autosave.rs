@@ -32,7 +32,15 @@ impl Every {
         Self(Period::RealTime(Duration::from_secs(seconds)))
     }
 
-    fn is_due(self, passes: u64, since_last_save: impl FnOnce() -> Duration) -> bool {
+    pub(crate) fn check(self, argument: &'static str) -> Result<(), Error> {
+        if self == Self::passes(0) {
+            let reason = "must be at least 1".into();
+            return Err(Error::InvalidArgument { argument, reason });
+        }
+        Ok(())
+    }
+
+    pub(crate) fn is_due(self, passes: u64, since_last_save: impl FnOnce() -> Duration) -> bool {
         match self.0 {
             Period::Passes(period) => passes.is_multiple_of(period),
             Period::RealTime(period) => since_last_save() >= period,
@@ -61,12 +69,7 @@ pub(crate) struct Autosave {
 
 impl Autosave {
     pub(crate) fn new(path: PathBuf, every: Every, save: Save) -> Result<Self, Error> {
-        if every == Every::passes(0) {
-            return Err(Error::InvalidArgument {
-                argument: "the number of passes between autosaves",
-                reason: "must be at least 1".into(),
-            });
-        }
+        every.check("the number of passes between autosaves")?;
         Ok(Self {
             path,
             every,
@@ -120,7 +123,7 @@ impl Container {
         }
     }
 
-    fn is_at_rest(&self) -> bool {
+    pub(crate) fn is_at_rest(&self) -> bool {
         !self.needs_start_up && !self.hub.has_deferred_by_systems()
     }
 }

@@ -48,7 +48,7 @@ pub struct ContainerBuilder {
     tiling: Option<bool>,
     log_sink: LogSink,
     name: Option<String>,
-    seed: Option<u64>,
+    pub(crate) seed: Option<u64>,
     clock: Option<Clock>,
     pass_interval: Option<Duration>,
     mailbox_limit: Option<usize>,
@@ -270,6 +270,7 @@ impl ContainerBuilder {
             pass_cost: Default::default(),
             trial: Default::default(),
             has_private_pool,
+            postponed_stop: None,
             loading: Loading::new(self.seed),
         })
     }

@@ -217,7 +217,10 @@ impl Container {
                         self.host
                             .collect_local_mail(self.schedule.inbox(&system).into_iter());
                     }
-                    Request::Stop => self.host.request_stop_from_inside(),
+                    Request::Stop => match &mut self.postponed_stop {
+                        Some(is_asked) => *is_asked = true,
+                        None => self.host.request_stop_from_inside(),
+                    },
                 }
             }
         }

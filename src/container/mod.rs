@@ -17,6 +17,8 @@ mod manager;
 mod message;
 mod own_thread;
 mod pass;
+#[cfg(feature = "patches")]
+mod pausing;
 mod profile_hook;
 #[cfg(feature = "registration")]
 mod registration;
@@ -25,6 +27,7 @@ mod service;
 mod simulation;
 mod startup_systems;
 mod status;
+mod walk;
 
 pub use autosave::Every;
 pub use builder::ContainerBuilder;
@@ -38,6 +41,8 @@ pub use status::Status;
 
 pub(crate) use autosave::Autosave;
 pub(crate) use checkpoint::Timeline;
+#[cfg(feature = "patches")]
+pub(crate) use pausing::PausedPass;
 pub(crate) use profile_hook::ProfileHook;
 
 use crate::base::clock::{Clock, Stopwatch, Time};
@@ -80,6 +85,8 @@ pub struct Container {
     pass_cost: Cost,
     trial: Trial,
     has_private_pool: bool,
+    /// For a patch, which must run each pass to its end: whether a system has asked to stop.
+    postponed_stop: Option<bool>,
     loading: loading::Loading,
     pub(crate) autosave: Option<Autosave>,
     pub(crate) profile_hook: Option<Box<dyn ProfileHook>>,

@@ -1,15 +1,12 @@
 //! Running passes.
 
 use super::Container;
-use crate::base::clock::{Step, Time};
 use crate::base::error::{Error, Fault};
 use crate::base::unwind::catch;
-use crate::host::{self, FirstError, OpenPass};
+use crate::host::{self, OpenPass};
 use crate::parallel::Leaning;
 use crate::parallel::spans::trace_span;
-use crate::schedule::Pass;
-use crate::world::{BuiltIn, World};
-use std::sync::atomic::Ordering::Relaxed;
+use crate::world::World;
 use std::time::{Duration, Instant};
 
 /// Passes.
@@ -101,21 +98,12 @@ impl Container {
             if container.autosave.is_some() {
                 autosaved = Some(container.autosave_if_possible().map_err(Box::new));
             }
-            if !container.world.catalogue.queues_with_calendars.is_empty() {
-                let part = "a scheduled event's destructor";
-                failure.note(container.catch_destructor(part, World::deliver_scheduled_events));
+            let mut walk = container.begin_stages(step, failure);
+            while container.has_step(&walk, failure) {
+                container.take_step(&mut walk, failure);
+                container.answer_step(&mut walk, failure);
             }
-            container.advance_time(step);
-            container.run_stages(failure);
-            if !container
-                .world
-                .catalogue
-                .queues_with_fresh_readers
-                .is_empty()
-            {
-                let part = "a missed event's destructor";
-                failure.note(container.catch_destructor(part, World::discard_missed_events));
-            }
+            container.end_stages(&walk, failure);
         });
         self.world.ambient.is_just_after_first_pass = self.passes() == 1;
         let end = Instant::now();
@@ -146,65 +134,16 @@ impl Container {
 
     /// Does `work`, which can panic only in a user's destructor, and reports that as a failure of `part`.
     #[inline(never)]
-    fn catch_destructor(&mut self, part: &str, work: fn(&mut World)) -> Result<(), Error> {
+    pub(super) fn catch_destructor(
+        &mut self,
+        part: &str,
+        work: fn(&mut World),
+    ) -> Result<(), Error> {
         catch(|| work(&mut self.world))
             .map_err(|panic| Fault::from(panic).in_part(part).logged(&self.hub.logger))
     }
 
     pub(super) fn collect_mail(&mut self, from_outside: bool) {
         host::collect_mail(self, from_outside);
-    }
-
-    /// Lets later stages send into the room that this step's systems have made.
-    fn free_room_read_in(&mut self, step: usize) {
-        self.host
-            .collect_local_mail(self.schedule.inboxes(Some(step)));
-    }
-
-    fn advance_time(&mut self, step: Option<Duration>) {
-        let lap = self.stopwatch.lap();
-        let (delta, step) = step.map_or(lap, |step| (step, Step::of_pass(step, 1)));
-        let pass = self.passes();
-        let time = Time {
-            pass,
-            elapsed: self.world.ambient.time.elapsed.saturating_add(delta),
-            delta,
-        };
-        (self.world.ambient.time, self.world.ambient.step) = (time, step);
-        self.world.ambient.is_just_after_first_pass = false;
-        self.hub.facts.passes.store(pass + 1, Relaxed);
-        self.world.publish_built_in(BuiltIn::Timing, || time);
-    }
-
-    fn run_stages(&mut self, failure: &mut FirstError) {
-        self.world.store.review_occupancy();
-        let mut first_tick = self.world.store.ticks.now;
-        let times_stages = (self.world.ambient.pool.policy()).times_stages(self.pass_cost.nanos());
-        self.world.store.ticks.since = first_tick;
-        let (mut step, steps) = (0, self.schedule.step_count());
-        while step < steps && !failure.exists() && !self.host.is_cut_short() {
-            let mut pass = Pass {
-                first_tick,
-                times_stages,
-                logger: &self.hub.logger,
-            };
-            let current = step;
-            match self.schedule.run_step(current, &mut self.world, &mut pass) {
-                Ok(next) => step = next,
-                Err(error) => failure.note(Err(error)),
-            }
-            first_tick = pass.first_tick;
-            if self.host.has_unread_mail() {
-                self.free_room_read_in(current);
-            }
-            if self.world.ambient.has_requests {
-                let tick = self.world.store.ticks.now;
-                failure.note(self.serve_requests());
-                // A handler may have called `run_system_once`, which takes ticks.
-                first_tick += self.world.store.ticks.now.saturating_sub(tick);
-            }
-        }
-        self.schedule.end_pass(&mut self.world, first_tick);
-        self.world.ambient.rest_at(self.world.ambient.time);
     }
 }

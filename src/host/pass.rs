@@ -60,6 +60,33 @@ impl OpenPass {
     }
 }
 
+/// For a pass whose stages pause, and go on in another call, perhaps on another thread.
+#[allow(dead_code, reason = "only patches pause")]
+impl OpenPass {
+    /// Runs what comes before the stages, and returns whether they are to run.
+    pub(crate) fn prepare<S: Simulation>(
+        self,
+        simulation: &mut S,
+        failure: &mut FirstError,
+    ) -> bool {
+        begin_parts(simulation, failure)
+    }
+
+    /// Runs what follows the stages of a pass that was [prepared](Self::prepare).
+    pub(crate) fn conclude<S: Simulation>(
+        simulation: &mut S,
+        mut failure: FirstError,
+    ) -> EndingPass {
+        let _inside = Inside::enter();
+        let panic = catch(|| end_parts(simulation, &mut failure)).err();
+        EndingPass {
+            _inside,
+            failure,
+            panic,
+        }
+    }
+}
+
 impl EndingPass {
     pub(crate) fn has_failed(&self) -> bool {
         self.failure.exists() || self.panic.is_some()
@@ -87,12 +114,23 @@ fn run_parts<S: Simulation>(
     stages: impl FnOnce(&mut S, &mut FirstError),
     failure: &mut FirstError,
 ) {
+    if begin_parts(simulation, failure) {
+        stages(simulation, failure);
+    }
+    end_parts(simulation, failure);
+}
+
+/// Returns whether the stages are to run.
+#[inline]
+fn begin_parts<S: Simulation>(simulation: &mut S, failure: &mut FirstError) -> bool {
     let host = simulation.host();
     host.is_cut_short = host.hub().signal.is_stop_requested();
     failure.0 = prepare(simulation).err();
-    if !failure.exists() && !simulation.host().is_cut_short {
-        stages(simulation, failure);
-    }
+    !failure.exists() && !simulation.host().is_cut_short
+}
+
+#[inline]
+fn end_parts<S: Simulation>(simulation: &mut S, failure: &mut FirstError) {
     failure.note(simulation.settle());
     if simulation.host().has_unread_mail {
         // Tells senders how much room the systems have made.

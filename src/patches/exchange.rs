@@ -3,11 +3,15 @@
 //! An exchange never blocks, since more patches than threads would deadlock. Its system leaves it at the world's
 //! [`Station`], the pass pauses, and the driver makes the calls. In a plain container the system makes them itself.
 
+use super::parcel::Portable;
 use super::patch::Patch;
 use crate::base::error::{BoxError, SystemResult};
+use crate::base::type_name::short_name;
+use crate::event::EventQueue;
 use crate::system::{Barrier, SystemConfig, SystemParam};
 use crate::world::World;
 use atomic_refcell::AtomicRefCell;
+use std::any::TypeId;
 use std::sync::Arc;
 
 /// What one patch sends in one round.
@@ -122,6 +126,30 @@ impl<X: Exchange, I: SystemParam + 'static> Barrier for AsSystem<X, I> {
             exchange: self.exchange.clone(),
         });
         Ok(())
+    }
+}
+
+/// Lets checkpoints hold a generic type of the engine's, unless the program has given it a name of its own.
+pub(super) fn register_saved<T: Portable>(world: &mut World) -> Result<(), String> {
+    let name = short_name::<T>();
+    if (world.catalogue.saved.get(TypeId::of::<T>()).flatten()).is_some() {
+        return Ok(());
+    }
+    world.register_saved::<T>(&format!("patches::{name}")).map_err(|_| {
+        format!("needs a name for `{name}`, which another type has; call `register_saved` for it first")
+    })
+}
+
+/// Sends events as [`World::send_event`] does, but many at once.
+pub(super) fn send_events<E: Send + Sync + 'static>(
+    world: &mut World,
+    events: impl IntoIterator<Item = E>,
+) {
+    let may_gain_readers = world.ambient.is_before_first_pass;
+    let queue = EventQueue::of(world);
+    queue.events.extend(events);
+    if !may_gain_readers {
+        queue.trim();
     }
 }
 

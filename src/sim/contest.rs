@@ -38,11 +38,15 @@ pub(super) trait Bid {
     /// The lowest key wins, and then the lowest claimant. A NaN key loses to any other.
     fn beats(&self, other: &Self) -> bool {
         let ((key, claimant), (other_key, other_claimant)) = (self.rank(), other.rank());
-        let is_nan = |key: &Self::Key| key.partial_cmp(key).is_none();
-        let by_key =
-            (key.partial_cmp(other_key)).unwrap_or_else(|| is_nan(key).cmp(&is_nan(other_key)));
-        by_key.then(claimant.cmp(&other_claimant)) == Ordering::Less
+        compare_keys(key, other_key).then(claimant.cmp(&other_claimant)) == Ordering::Less
     }
+}
+
+/// Orders the keys of claims, with NaN last.
+#[inline]
+pub(crate) fn compare_keys<K: PartialOrd>(key: &K, other: &K) -> Ordering {
+    let is_nan = |key: &K| key.partial_cmp(key).is_none();
+    (key.partial_cmp(other)).unwrap_or_else(|| is_nan(key).cmp(&is_nan(other)))
 }
 
 /// The best claim so far on each of some targets, in the order first claimed.

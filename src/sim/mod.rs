@@ -13,3 +13,5 @@ pub use contributions::{Contributions, RowContributions};
 pub use grid::{Coordinate, Neighbour, NeighbourGrid};
 pub use numbered_claims::{NumberedClaim, NumberedClaims, RowNumberedClaims};
 pub use random::Random;
+
+pub(crate) use contest::compare_keys;

@@ -14,7 +14,7 @@ use crate::system::Runner;
 use crate::world::{SavedHandler, World};
 use std::sync::Arc;
 
-pub(super) fn check_for_file(container: &mut Container) -> Result<(), Error> {
+pub(crate) fn check_for_file(container: &mut Container) -> Result<(), Error> {
     let components =
         |world: &World| names_for_file(world, &ListedTables::of(world)?.components()).map(drop);
     visit_container(container, &mut TypeCheck(components))

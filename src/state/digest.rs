@@ -22,7 +22,7 @@ use std::sync::Arc;
 /// A 128-bit hash of a container's state or a world's, from [`Container::digest`] or [`World::digest`]. It prints
 /// as 32 hexadecimal digits.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Digest(u128);
+pub struct Digest(pub(crate) u128);
 
 impl From<Digest> for u128 {
     fn from(digest: Digest) -> Self {

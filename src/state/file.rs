@@ -5,11 +5,14 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, BufReader, BufWriter, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
+/// The action of a failed read or write, until its file is named.
+pub(crate) const TRANSFER: &str = "transfer a checkpoint";
+
 /// Reads a whole checkpoint for damage, and keeps none of it.
 type Verify = fn(&mut dyn Read) -> Result<(), Error>;
 
 /// Writes beside `path` and renames, so that `path` is at every moment either the old file or the new.
-pub(super) fn replace(
+pub(crate) fn replace(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> Result<(), Error>,
 ) -> Result<(), Error> {
@@ -57,7 +60,7 @@ fn open_verified(path: &Path, verify: Verify) -> Result<BufReader<File>, Error> 
 
 pub(super) fn io_error(source: io::Error) -> Error {
     Error::Io {
-        action: "transfer a checkpoint".into(),
+        action: TRANSFER.into(),
         source,
     }
 }

@@ -28,6 +28,8 @@ pub use branch::Origin;
 pub use digest::Digest;
 pub use snapshot::Snapshot;
 
+pub(crate) use check::check_for_file;
+pub(crate) use file::{TRANSFER, replace as replace_file};
 pub(crate) use visit::{Visitor, visit_world};
 
 use crate::base::error::{Error, Outcome};

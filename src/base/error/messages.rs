@@ -197,6 +197,8 @@ impl fmt::Display for Error {
             Self::Serialization { item, reason } => {
                 write!(f, "could not serialize {item}: {reason}")
             }
+            Self::PatchFailed { patch, source } => write!(f, "patch {patch}: {source}"),
+            Self::PatchMismatch { reason } => write!(f, "the patches are out of step: {reason}"),
             Self::CannotJoin { reason } => write!(f, "cannot join the ranks: {reason}"),
             Self::RankFailed { message, .. } => f.write_str(message),
             Self::RankLeft { rank, panicked } if *panicked => {

@@ -180,6 +180,12 @@ pub enum Error {
         component: String,
         advice: String,
     },
+    /// A patch has failed. If several did, it is the one with the lowest number.
+    #[non_exhaustive]
+    PatchFailed { patch: usize, source: Box<Error> },
+    /// The patches differ in something that must be the same on all, or a failure has left them so.
+    #[non_exhaustive]
+    PatchMismatch { reason: String },
     /// This process cannot become one of the ranks that it was started as.
     #[non_exhaustive]
     CannotJoin { reason: String },
@@ -226,6 +232,7 @@ impl std::error::Error for Error {
                 Some(source.as_ref())
             }
             Self::Io { source, .. } => Some(source),
+            Self::PatchFailed { source, .. } => Some(source.as_ref()),
             _ => None,
         }
     }

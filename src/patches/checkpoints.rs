@@ -1,0 +1,145 @@
+//! Saving all patches, and loading them on any number of ranks.
+
+use super::folder::{Folder, Manifest};
+use super::model::Patches;
+use super::rhythm::Rhythm;
+use crate::base::error::Error;
+use crate::container::Every;
+use crate::state::Digest;
+use std::path::Path;
+use xxhash_rust::xxh3::xxh3_128;
+
+/// Checkpoints.
+impl Patches {
+    /// A hash of the patches' [digests](crate::Container::digest), in order. With one patch it is that patch's.
+    ///
+    /// # Errors
+    /// As for a container's.
+    pub fn digest(&mut self) -> Result<Digest, Error> {
+        let digests = (self.driver).collect("a digest", |it| Ok(it.container.digest()?.0))?;
+        let bytes = Vec::from_iter(digests.iter().flat_map(|digest| digest.to_le_bytes()));
+        Ok(Digest(match digests[..] {
+            [only] => only,
+            _ => xxh3_128(&bytes),
+        }))
+    }
+
+    /// Writes a checkpoint in `folder`, which all ranks must share. Each rank writes the files of its own patches.
+    /// A crash or a failure at any moment leaves the previous checkpoint whole.
+    ///
+    /// # Errors
+    /// As for [`Container::save`](crate::Container::save), or if a pass has failed since the last load.
+    pub fn save(&mut self, folder: impl AsRef<Path>) -> Result<(), Error> {
+        self.check_in_step()?;
+        let folder = Folder(folder.as_ref());
+        let saved = self.save_in(folder);
+        // The previous save, or else this one.
+        let tidied = self.driver.on_first_rank("the end of a save", || {
+            folder.remove_unlisted();
+            Ok(Vec::new())
+        });
+        saved.and(tidied.map(drop))
+    }
+
+    fn save_in(&mut self, folder: Folder<'_>) -> Result<(), Error> {
+        let call = format!("a save in `{}`", folder.0.display());
+        let save =
+            (self.driver).on_first_rank(&call, || Ok(folder.begin_save()?.to_le_bytes().into()))?;
+        let save = u64::from_le_bytes(save.try_into().expect("the first rank sent a number"));
+        let files = self.driver.collect("the patches' checksums", |resident| {
+            folder.write_file(save, resident.patch.index, |file| {
+                resident.container.save_to(file)
+            })
+        })?;
+        let manifest = Manifest {
+            cut: self.driver.blueprint.cut.outline(),
+            seed: self.driver.blueprint.seed,
+            passes: self.passes,
+            save,
+            files,
+        };
+        let commit = || folder.commit(&manifest).map(|()| Vec::new());
+        self.driver.on_first_rank("a manifest", commit).map(drop)
+    }
+
+    /// Replaces the state of every patch by a checkpoint's, which any number of ranks may have saved. The model and
+    /// the cut must be the same. The seed becomes the checkpoint's.
+    ///
+    /// # Errors
+    /// As for [`Container::load`](crate::Container::load). Nothing has changed if a file is missing or damaged, or
+    /// the cut is another. After any other failure, only a load can go on.
+    pub fn load(&mut self, folder: impl AsRef<Path>) -> Result<(), Error> {
+        let folder = Folder(folder.as_ref());
+        let call = format!("a load from `{}`", folder.0.display());
+        let manifest = (self.driver).on_first_rank(&call, || folder.read_manifest())?;
+        let (manifest, cut) = (
+            folder.parse_manifest(&manifest)?,
+            self.driver.blueprint.cut.outline(),
+        );
+        if manifest.cut != cut {
+            return Err(Error::CheckpointMismatch {
+                reason: format!(
+                    "it has {}, but the cut here is {cut}; the cut is part of the model (folder `{}`)",
+                    manifest.cut,
+                    folder.0.display()
+                ),
+            });
+        }
+        let built = self.driver.build_missing();
+        self.driver
+            .ranks
+            .all_succeed("the patches to load", built)?;
+        (self.driver).everywhere("a check of the files", |resident| {
+            folder.verify(&manifest, resident.patch.index)
+        })?;
+
+        self.driver.forget_keys();
+        let loaded = self.driver.everywhere("the loading", |resident| {
+            let file = folder.file(manifest.save, resident.patch.index);
+            resident.container.load(file)
+        });
+        self.disruption = loaded.is_err().then_some("a load");
+        if loaded.is_ok() {
+            (self.driver.blueprint.seed, self.passes) = (manifest.seed, manifest.passes);
+        }
+        loaded
+    }
+
+    /// [Loads](Self::load) the checkpoint in `folder` if it has one, and returns whether it had.
+    ///
+    /// # Errors
+    /// As for `load`. A damaged checkpoint is an error, so that a fresh run does not overwrite it.
+    pub fn load_if_exists(&mut self, folder: impl AsRef<Path>) -> Result<bool, Error> {
+        let look = || Ok(vec![Folder(folder.as_ref()).may_have_checkpoint().into()]);
+        let exists = self.driver.on_first_rank("a look for a checkpoint", look)? == [1];
+        if exists {
+            self.load(folder)?;
+        }
+        Ok(exists)
+    }
+
+    /// From now on, [saves](Self::save) in `folder` every so many passes, or so much real time. It changes no result,
+    /// and replaces an earlier call.
+    ///
+    /// It saves when a pass has ended, or after a later one if a new system or a deferred function is waiting. If a
+    /// save fails, the pass is whole and returns the error, and you may go on.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if the folder cannot be written, or [`Error::InvalidArgument`] for zero passes.
+    pub fn autosave(
+        &mut self,
+        folder: impl AsRef<Path>,
+        every: impl Into<Every>,
+    ) -> Result<(), Error> {
+        let rhythm = Rhythm::new(every.into(), "the number of passes between autosaves");
+        let rhythm = self.driver.ranks.all_succeed("`autosave`", rhythm)?;
+        let folder = std::path::absolute(&folder).unwrap_or_else(|_| folder.as_ref().to_owned());
+        self.driver.on_first_rank("an autosave's folder", || {
+            Folder(&folder).begin_save()?;
+            Folder(&folder).remove_unlisted();
+            Ok(Vec::new())
+        })?;
+        self.autosave = Some((folder, rhythm));
+        Ok(())
+    }
+}

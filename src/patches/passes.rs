@@ -1,0 +1,102 @@
+//! Running the passes of all patches, and what follows each: an autosave, a stop or a balancing.
+
+use super::model::Patches;
+use super::resident::Resident;
+use super::rounds::Flags;
+use crate::base::error::Error;
+use crate::state::check_for_file;
+
+/// Passes.
+impl Patches {
+    /// Runs one pass on every patch. If a system on any of them [stops](crate::Control::stop), the pass still runs to its
+    /// end, and then all stop.
+    ///
+    /// # Errors
+    /// If patches fail, every rank gets the lowest one's error at the next exchange, or at the end of the pass. Also if the
+    /// patches come to different exchanges. They are then at different points, so passes and saves are refused until a
+    /// [`load`](Self::load). A failed autosave leaves the pass whole.
+    pub fn update(&mut self) -> Result<(), Error> {
+        self.check_can_run()?;
+        let (passes, traffic) = (self.passes + 1, self.driver.ranks.traffic());
+        let own_flags = || {
+            let mut flags = Flags::default();
+            flags.is_save_due = (self.autosave.as_ref()).is_some_and(|(_, it)| it.is_due(passes));
+            flags.is_balance_due = self.balancing.as_ref().is_some_and(|it| it.is_due(passes));
+            flags
+        };
+        let ran = (self.driver).run_pass(self.passes, &mut self.tally.own, own_flags);
+        let flags = ran.inspect_err(|_| self.disruption = Some("a pass"))?;
+        self.passes = passes;
+        self.tally.add_pass(traffic, self.driver.ranks.traffic());
+
+        let saved = self.autosave_after_pass(flags);
+        if flags.asks_to_stop {
+            return saved.and(self.stop());
+        }
+        saved.and(self.balance_after_pass(flags))
+    }
+
+    /// Runs `passes` passes, or until one fails or the model stops. See [`update`](Self::update).
+    pub fn run(&mut self, passes: u64) -> Result<(), Error> {
+        for _ in 0..passes {
+            self.update()?;
+            if self.is_stopped {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Shuts every patch down for good, as [`Container::stop`](crate::Container::stop) does. They can still be read and
+    /// saved. Dropping the patches shuts them down too, but can only log a failure.
+    ///
+    /// # Errors
+    /// The lowest patch's failure.
+    pub fn stop(&mut self) -> Result<(), Error> {
+        self.is_stopped = true;
+        (self.driver).everywhere("a stop", |resident| resident.container.stop())
+    }
+
+    /// Whether the patches have shut down.
+    pub fn is_stopped(&self) -> bool {
+        self.is_stopped
+    }
+
+    fn autosave_after_pass(&mut self, flags: Flags) -> Result<(), Error> {
+        let Some((folder, mut rhythm)) = self.autosave.take() else {
+            return Ok(());
+        };
+        let mut saved = Ok(());
+        if flags.is_restless {
+            if rhythm.is_owed && !std::mem::replace(&mut self.has_warned_of_waiting, true) {
+                self.driver.warn_once(
+                    "an autosave waits for a pass that ends with no new system and no deferred function",
+                );
+            }
+            rhythm.is_owed = flags.is_save_due;
+        } else if flags.is_save_due {
+            saved = self.save(&folder);
+            rhythm.restart();
+        } else if !std::mem::replace(&mut self.has_tried_saving, true) {
+            let check = |resident: &mut Resident| check_for_file(&mut resident.container);
+            // Only a warning, since what is in the way may be gone when a save is due.
+            if let Err(error) = self.driver.everywhere("a trial of the autosave", check) {
+                (self.driver).warn_once(&format!("an autosave would fail now: {error}"));
+            }
+        }
+        self.autosave = Some((folder, rhythm));
+        saved
+    }
+
+    fn balance_after_pass(&mut self, flags: Flags) -> Result<(), Error> {
+        let Some(rhythm) = self.balancing.as_mut().filter(|_| flags.is_balance_due) else {
+            return Ok(());
+        };
+        if flags.is_restless {
+            rhythm.is_owed = true;
+            return Ok(());
+        }
+        rhythm.restart();
+        (self.driver.better_placement()?).map_or(Ok(()), |placement| self.move_to(placement))
+    }
+}
