@@ -257,3 +257,7 @@ struct QueriesPage;
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+#[cfg(all(doctest, feature = "patches"))]
+#[doc = include_str!("../docs/patches.md")]
+struct PatchesPage;
