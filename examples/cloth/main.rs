@@ -65,8 +65,7 @@ fn parse_tolerance(text: &str) -> Result<f64, &'static str> {
 }
 
 fn main() -> ExitCode {
-    let options = Options::parse();
-    support::main(options.threads, || simulate(&options))
+    support::main(simulate)
 }
 
 fn simulate(options: &Options) -> Result<String, Failure> {
@@ -85,7 +84,7 @@ fn simulate(options: &Options) -> Result<String, Failure> {
     // A run of no passes has a cloth to show too.
     sim.init()?;
     let passes = checkpoints.passes_after(sim.passes(), options.passes)?;
-    checkpoints.prepare(&[&options.picture, &profiling.trace, &profiling.report])?;
+    checkpoints.prepare()?;
     let picture = options
         .picture
         .as_deref()

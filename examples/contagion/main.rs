@@ -55,8 +55,7 @@ fn probability(text: &str) -> Result<f64, &'static str> {
 }
 
 fn main() -> ExitCode {
-    let options = Options::parse();
-    support::main(options.threads, || simulate(&options))
+    support::main(simulate)
 }
 
 fn simulate(options: &Options) -> Result<String, Failure> {

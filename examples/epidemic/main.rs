@@ -53,8 +53,7 @@ struct Options {
 }
 
 fn main() -> ExitCode {
-    let options = Options::parse();
-    support::main(options.threads, || simulate(&options))
+    support::main(simulate)
 }
 
 fn simulate(options: &Options) -> Result<String, Failure> {
@@ -74,11 +73,9 @@ fn simulate(options: &Options) -> Result<String, Failure> {
         start::populate(sim.world_mut(), &start::town(options.people as usize));
     }
     let passes = checkpoints.passes_after(sim.passes(), options.passes)?;
-    let outputs = [csv, cases, &profiling.trace, &profiling.report];
-    checkpoints.prepare(&outputs)?;
+    checkpoints.prepare()?;
     let reserve = |path: &Option<PathBuf>| path.as_deref().map(OutputFile::reserve).transpose();
     let (days_file, cases_file) = (reserve(csv)?, reserve(cases)?);
-    support::refuse_shared_paths(&outputs)?;
 
     support::note(&sim.plan()?.to_string());
     profiling.around(&mut sim, |sim| {

@@ -30,8 +30,7 @@ struct Options {
 }
 
 fn main() -> ExitCode {
-    let options = Options::parse();
-    support::main(options.model.threads, || simulate(&options))
+    support::main(simulate)
 }
 
 fn simulate(
@@ -48,7 +47,7 @@ fn simulate(
         None => model::build(model.agents, model.seed)?,
     };
     let passes = checkpoints.passes_after(sim.passes(), model.passes)?;
-    checkpoints.prepare(&[picture, &profiling.trace, &profiling.report])?;
+    checkpoints.prepare()?;
     let picture = picture.as_deref().map(OutputFile::reserve).transpose()?;
     profiling.around(&mut sim, |sim| {
         support::run_passes(

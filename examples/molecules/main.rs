@@ -51,14 +51,12 @@ struct Options {
 }
 
 fn main() -> ExitCode {
-    let options = Options::parse();
-    support::main(options.threads, || simulate(&options))
+    support::main(simulate)
 }
 
 fn simulate(options: &Options) -> Result<String, Failure> {
     let start = Instant::now();
     let Options {
-        file,
         checkpoints,
         profiling,
         ..
@@ -69,7 +67,7 @@ fn simulate(options: &Options) -> Result<String, Failure> {
     };
     let latest = sim.world().resource::<Step>().ok().copied();
     let steps = checkpoints.passes_after(latest.map_or(0, |step| step.number), options.passes)?;
-    checkpoints.prepare(&[file, &profiling.trace, &profiling.report])?;
+    checkpoints.prepare()?;
     note(&sim.plan()?.to_string());
 
     let last = steps.end;

@@ -45,8 +45,7 @@ struct Options {
 }
 
 fn main() -> ExitCode {
-    let options = Options::parse();
-    support::main(options.model.threads, || simulate(&options))
+    support::main(simulate)
 }
 
 fn simulate(options: &Options) -> Result<String, Failure> {
@@ -65,15 +64,13 @@ fn simulate(options: &Options) -> Result<String, Failure> {
         None => start::afresh(model.agents, model.seed)?,
     };
     let passes = checkpoints.passes_after(sim.passes(), model.passes)?;
-    let outputs = [csv, chart, animation, &profiling.trace, &profiling.report];
-    checkpoints.prepare(&outputs)?;
+    checkpoints.prepare()?;
     let reserve = |path: &Option<PathBuf>| path.as_deref().map(OutputFile::reserve).transpose();
     let (csv_file, chart_file) = (reserve(csv)?, reserve(chart)?);
     let mut filming = match reserve(animation)? {
         Some(file) => Some((file, Animation::new(sim.world())?)),
         None => None,
     };
-    support::refuse_shared_paths(&outputs)?;
 
     support::note(&sim.plan()?.to_string());
     let is_filmed = |done: u64| (done - passes.start) % options.frame_every == 0;

@@ -35,8 +35,7 @@ struct Options {
 }
 
 fn main() -> ExitCode {
-    let options = Options::parse();
-    support::main(options.model.threads, || simulate(&options))
+    support::main(simulate)
 }
 
 fn simulate(options: &Options) -> Result<String, Failure> {
@@ -47,7 +46,7 @@ fn simulate(options: &Options) -> Result<String, Failure> {
         None => model::build(run.agents, Wanted(options.alike.into()), run.seed)?,
     };
     let passes = run.checkpoints.passes_after(sim.passes(), run.passes)?;
-    (run.checkpoints).prepare(&[&options.picture, &profiling.trace, &profiling.report])?;
+    run.checkpoints.prepare()?;
     let file = options
         .picture
         .as_deref()

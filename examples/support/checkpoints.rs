@@ -24,34 +24,18 @@ pub struct Checkpoints {
 }
 
 impl Checkpoints {
-    /// Tries the path of --save, and takes over Ctrl-C and SIGTERM. Call it before any output is created.
-    /// `others` are the program's other files, which must not be a checkpoint too.
-    pub fn prepare(&self, others: &[&Option<PathBuf>]) -> Result<(), Failure> {
+    /// Tries the path of --save, and takes over Ctrl-C and SIGTERM.
+    pub fn prepare(&self) -> Result<(), Failure> {
         interrupt::listen()?;
         let Some(path) = &self.save else {
-            return self.refuse_shared_paths(others);
+            return Ok(());
         };
-        // Only paths that lead to a file can be compared, but an empty one must not stay.
-        let is_new = !path.exists();
         OutputFile::reserve(path)?;
-        let shared = self.refuse_shared_paths(others);
-        if is_new {
-            std::fs::remove_file(path.canonicalize()?)?;
-        }
-        shared?;
         try_folder_of(path)?;
         note(&format!(
             "Ctrl-C finishes the pass and saves to {}",
             path.display()
         ));
-        Ok(())
-    }
-
-    fn refuse_shared_paths(&self, others: &[&Option<PathBuf>]) -> Result<(), Failure> {
-        for other in others {
-            refuse_shared_paths(&[&self.load, other])?;
-            refuse_shared_paths(&[&self.save, other])?;
-        }
         Ok(())
     }
 
@@ -86,21 +70,6 @@ fn try_folder_of(path: &Path) -> Result<(), Failure> {
     if let Some(folder) = file.parent().filter(|_| file.is_file()) {
         tempfile::tempfile_in(folder)
             .map_err(|error| format!("cannot write in {}: {error}", folder.display()))?;
-    }
-    Ok(())
-}
-
-/// Fails if two of the options lead to one file that exists.
-pub fn refuse_shared_paths(options: &[&Option<PathBuf>]) -> Result<(), Failure> {
-    let mut taken = Vec::new();
-    for path in options
-        .iter()
-        .filter_map(|path| path.as_ref()?.canonicalize().ok())
-    {
-        if path.is_file() && taken.contains(&path) {
-            return Err(format!("two options name the file {}", path.display()).into());
-        }
-        taken.push(path);
     }
     Ok(())
 }

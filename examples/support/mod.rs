@@ -6,13 +6,14 @@
 
 mod checkpoints;
 mod interrupt;
+mod paths;
 mod profiling;
 
 #[allow(unused_imports, reason = "each example uses its own part")]
-pub use checkpoints::{Checkpoints, refuse_shared_paths};
+pub use checkpoints::Checkpoints;
 pub use profiling::Profiling;
 
-use clap::{Args, value_parser};
+use clap::{Args, Parser, value_parser};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::error::Error;
 use std::fs::File;
@@ -52,17 +53,21 @@ pub struct Threads {
     threads: Option<u16>,
 }
 
-/// Runs `simulate`, and prints its report on stdout or its failure on stderr.
+/// Parses the command line, runs `simulate`, and prints its report on stdout or its failure on stderr.
+/// Before `simulate` can touch a file, it refuses options whose paths overlap.
 ///
 /// A container uses the pool that it is called in. So the set-up, the systems and the rayon loops inside
-/// them all share the chosen threads.
-pub fn main(
-    Threads { threads }: Threads,
-    simulate: impl FnOnce() -> Result<String, Failure> + Send,
+/// them all share the threads that the options' [`Threads`] choose.
+pub fn main<Options: Parser + Sync>(
+    simulate: impl FnOnce(&Options) -> Result<String, Failure> + Send,
 ) -> ExitCode {
+    let matches = Options::command().get_matches();
+    let options = Options::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let run = || {
+        paths::refuse_overlaps(&Options::command(), &matches)?;
+        let threads = matches.get_one::<u16>("threads").copied();
         let pool = ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from));
-        print_report(&pool.build()?.install(simulate)?)
+        print_report(&pool.build()?.install(|| simulate(&options))?)
     };
     match run() {
         Ok(()) => interrupt::exit_code(),
@@ -127,16 +132,28 @@ pub fn run_passes(
 pub struct OutputFile(PathBuf);
 
 impl OutputFile {
-    /// Creates the file if there is none. One that exists keeps its contents until [`Self::write`].
+    /// Tries whether the file can be written, and leaves it as it was, or absent, until [`Self::write`].
     pub fn reserve(path: &Path) -> Result<Self, Failure> {
         let file = Self(path.to_owned());
+        let is_new = !path.exists();
         let opened = File::options().append(true).create(true).open(path);
         opened.map_err(|error| file.blame(&error))?;
+        if is_new {
+            // The path may be a symbolic link, which must stay.
+            let removed = path.canonicalize().and_then(std::fs::remove_file);
+            removed.map_err(|error| file.blame(&error))?;
+        }
         Ok(file)
     }
 
     pub fn write(&self, contents: &[u8]) -> Result<(), Failure> {
-        std::fs::write(&self.0, contents).map_err(|error| self.blame(&error))
+        // If standard output leads to a file, opening it again would erase what it has been given.
+        let written = if paths::names_standard_output(&self.0) {
+            stdout().write_all(contents)
+        } else {
+            std::fs::write(&self.0, contents)
+        };
+        written.map_err(|error| self.blame(&error))
     }
 
     /// `pixels` is whole rows of red, green and blue, from the top.

@@ -31,10 +31,6 @@ impl Profiling {
             .as_deref()
             .map(OutputFile::reserve)
             .transpose()?;
-        let resolve = |path: &Option<PathBuf>| path.as_ref()?.canonicalize().ok();
-        if resolve(&self.trace).is_some_and(|path| Some(path) == resolve(&self.report)) {
-            return Err("--trace and --report name the same file".into());
-        }
         sim.set_profiling(self.profile || trace.is_some() || report.is_some());
         passes(sim)?;
         let Some(profile) = sim.profile() else {
