@@ -23,6 +23,10 @@ impl Cutoff {
         }
     }
 
+    pub fn radius(self) -> f64 {
+        self.squared.sqrt()
+    }
+
     /// r⁻², or zero beyond the cutoff, which makes every other term zero without a branch.
     fn inverse_square(self, distance_squared: f64) -> f64 {
         let inverse = 1.0 / distance_squared;

@@ -7,6 +7,7 @@ use crate::sites::Sites;
 use crate::space::{PeriodicBox, difference, length_squared};
 use serde::{Deserialize, Serialize};
 use std::f64::consts::PI;
+use std::fmt;
 use weft_ecs::Error;
 use weft_ecs::prelude::*;
 
@@ -114,6 +115,22 @@ pub fn find_neighbours(
     });
 }
 
+/// The ids of two atoms that are in one place.
+#[derive(Debug)]
+pub struct Overlap(pub [u64; 2]);
+
+impl fmt::Display for Overlap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [a, b] = self.0;
+        write!(
+            f,
+            "atoms {a} and {b} coincide in the periodic box; move or remove one"
+        )
+    }
+}
+
+impl std::error::Error for Overlap {}
+
 /// Names two atoms that are in one place, if there are any.
 pub fn reject_overlaps(
     atoms: Query<(&Id, &Position, &Neighbours)>,
@@ -129,11 +146,6 @@ pub fn reject_overlaps(
     };
     match atoms.par().reduce(find_overlap, Option::or).flatten() {
         None => Ok(()),
-        Some((a, b)) => Err(format!(
-            "atoms {} and {} coincide in the periodic box; move or remove one",
-            a.min(b),
-            a.max(b)
-        )
-        .into()),
+        Some((a, b)) => Err(Overlap([a.min(b), a.max(b)]).into()),
     }
 }

@@ -50,6 +50,10 @@ impl Checkpoints {
         Ok(done..end)
     }
 
+    pub fn are_saved(&self) -> bool {
+        self.save.is_some()
+    }
+
     pub(super) fn is_due(&self, done: u64) -> bool {
         self.save_every.is_some_and(|every| done % every == 0)
     }

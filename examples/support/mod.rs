@@ -11,6 +11,8 @@ mod profiling;
 
 #[allow(unused_imports, reason = "each example uses its own part")]
 pub use checkpoints::Checkpoints;
+#[allow(unused_imports, reason = "each example uses its own part")]
+pub use paths::names_standard_output;
 pub use profiling::Profiling;
 
 use clap::{Args, Parser, value_parser};
@@ -90,6 +92,14 @@ fn print_report(report: &str) -> Result<(), Failure> {
 /// Like `eprintln!`, but a closed stderr does not stop the run.
 pub fn note(text: &str) {
     let _ = writeln!(stderr(), "{text}");
+}
+
+/// The text of a file in UTF-8, or in UTF-16 with a byte-order mark, and whether some bytes were no text.
+pub fn read_text(path: &Path) -> Result<(String, bool), String> {
+    let bytes =
+        std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    let (text, _, has_bad_bytes) = encoding_rs::UTF_8.decode(&bytes);
+    Ok((text.into_owned(), has_bad_bytes))
 }
 
 /// Runs `passes` under a progress bar, up to any interrupt, then notes the timings and saves. `pass` is told
