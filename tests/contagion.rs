@@ -140,6 +140,43 @@ fn every_usual_way_to_save_a_file_reads_the_same() {
 }
 
 #[test]
+fn utf_16_with_a_byte_order_mark_reads_the_same() {
+    let text = "\u{feff}from,to\r\nzoë,ann\r\nzoé,ann\r\n";
+    let clean = run_file(text, "zoë", "--chance 1").success();
+    for bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        let file = Vec::from_iter(text.encode_utf16().flat_map(bytes));
+        assert_eq!(run_file(file, "zoë", "--chance 1").stdout, clean.stdout);
+    }
+}
+
+#[test]
+fn a_row_of_units_is_no_edge() {
+    for ids in [NUMBERS, WORDS] {
+        for (top, row) in [
+            ("source,target,weight\n-,-,-\n", "A,B,1\n"),
+            ("who,whom,weight\n-,-,kg\n", "A,B,1\n"),
+            ("# from to\n---- ----\n", "A B\n"),
+            ("year;source;target\n[a];[id];[id]\n", "2020;A;B\n"),
+        ] {
+            assert_reads(ids, top, row);
+        }
+    }
+    let run = |text: &str| run_file(text, "a", "--chance 1").success();
+    let units = run("from,to\n-,-\na,b\n");
+    assert!(
+        units
+            .stderr
+            .contains("line 2 (`-,-`) is taken for a row of units")
+    );
+    assert_eq!(run("from,to\n(x),(y)\na,(z)\n").value("nodes"), "4");
+    assert!(
+        run("from,to\na,b\na,-\n")
+            .stderr
+            .contains("`-` on line 3 counts as a node")
+    );
+}
+
+#[test]
 fn ids_may_have_spaces() {
     for (top, row) in [
         ("", "A,B\n"),

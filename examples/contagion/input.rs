@@ -2,10 +2,10 @@
 
 use crate::header::{has_digit, is_header, named_columns};
 use crate::line::{Field, Line, Separator, is_number, plain_separator};
-use crate::slips;
+use crate::support::read_text;
+use crate::{slips, units};
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::io::ErrorKind;
 use std::path::Path;
 
 /// Nodes are numbered in the order that the file first names them.
@@ -19,12 +19,13 @@ pub struct EdgeList {
 /// An error names the file and, if it can, the line. `has_header` is the user's word, if any.
 pub fn read(path: &Path, first_case: &str, has_header: Option<bool>) -> Result<EdgeList, String> {
     let name = path.display();
-    let text = std::fs::read_to_string(path).map_err(|error| match error.kind() {
-        ErrorKind::InvalidData => {
-            format!("{name} is not UTF-8 text; unpack it, or save it as UTF-8")
-        }
-        _ => format!("cannot read {name}: {error}"),
-    })?;
+    let (text, has_bad_bytes) = read_text(path)?;
+    // Two ids could differ only in the bytes that were lost.
+    if has_bad_bytes {
+        return Err(format!(
+            "{name} is not UTF-8 text; unpack it, or save it as UTF-8"
+        ));
+    }
     parse(&text, first_case.trim(), has_header).map_err(|cause| format!("{name}: {cause}"))
 }
 
@@ -35,7 +36,8 @@ fn parse(text: &str, first_case: &str, has_header: Option<bool>) -> Result<EdgeL
     .map(|line| line.trim_start_matches('\u{feff}'))
     .zip(1..)
     .map(|(text, number)| Line { text, number });
-    let lines = Vec::from_iter(lines.filter(|line| line.has_data()));
+    let mut lines = Vec::from_iter(lines.filter(|line| line.has_data()));
+    let units = units::remove(&mut lines, first_case, has_header);
     let rows = Table::of(&lines)?.rows(first_case, has_header)?;
     if rows.is_empty() {
         return Err(NO_EDGES.into());
@@ -60,7 +62,7 @@ fn parse(text: &str, first_case: &str, has_header: Option<bool>) -> Result<EdgeL
         nodes: numbers.len(),
         edges,
         first_case,
-        warnings: slips::find(&ids),
+        warnings: units.into_iter().chain(slips::find(&ids)).collect(),
     })
 }
 

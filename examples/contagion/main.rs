@@ -11,6 +11,7 @@ mod model;
 mod slips;
 #[path = "../support/mod.rs"]
 mod support;
+mod units;
 
 use clap::{Parser, value_parser};
 use indicatif::{ProgressBar, ProgressStyle};

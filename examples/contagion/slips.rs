@@ -1,6 +1,7 @@
 //! Ids that are valid, but are probably slips.
 
 use crate::line::is_number;
+use crate::units::is_dash;
 use std::collections::HashMap;
 
 /// A warning about the first id of each doubtful kind. `ids` has each id once, with the first line that has it.
@@ -12,6 +13,10 @@ pub fn find(ids: &[(&str, usize)]) -> Vec<String> {
     {
         warnings.push(format!(
             "`{id}` on line {line} counts as a node, though nearly all ids are numbers"
+        ));
+    } else if let Some((id, line)) = ids.iter().find(|(id, _)| is_dash(id)) {
+        warnings.push(format!(
+            "`{id}` on line {line} counts as a node, though it is only a dash"
         ));
     }
     let mut spellings = HashMap::new();
