@@ -159,6 +159,9 @@ fn plain_xyz_needs_a_box_and_no_other_file_takes_one() {
     }
     let cube = run(AT_REST.replace("16", "8"), "").success();
     assert_eq!(run(PLAIN, "--box 8").stdout, cube.stdout);
+    let with_flags = |flags: &str| run(PLAIN.replace("Ann's", flags), "--box 8");
+    assert_eq!(with_flags("pbc=\"F F F\"").stdout, cube.stdout);
+    with_flags("pbc=\"T T F\"").assert_refused("not periodic");
     run(PLAIN, "--box 8,5").assert_refused("one length or three");
     run(PLAIN, "--box -8").assert_refused("not a positive length");
     for text in [DATA, DUMP, XYZ, AT_REST] {

@@ -53,9 +53,15 @@ pub fn parse<'a>(
 }
 
 fn read_box(comment: Line<'_>, given: Option<Vector>) -> Result<Vector, String> {
-    let lattice = match (value_of("Lattice", comment), given) {
+    let lattice = value_of("Lattice", comment);
+    let flags = value_of("pbc", comment).map(items).unwrap_or_default();
+    let periodic = flags.iter().filter(|flag| is_true(flag)).count();
+    // ASE writes `F F F` for any atoms that have no cell, and that says nothing of the box to come.
+    if periodic < flags.len() && (periodic > 0 || lattice.is_some()) {
+        return Err(comment.blame(&format!("by `pbc`, {NOT_PERIODIC}")));
+    }
+    let lattice = match (lattice, given) {
         (Some(lattice), None) => items(lattice),
-        // ASE marks all atoms without a cell as not periodic, so `pbc` says nothing here.
         (None, Some(sides)) => return Ok(sides),
         (None, None) => {
             return Err(comment.blame(
@@ -66,10 +72,6 @@ fn read_box(comment: Line<'_>, given: Option<Vector>) -> Result<Vector, String> 
             return Err(comment.blame("`Lattice` gives the box; leave out --box"));
         }
     };
-    let flags = value_of("pbc", comment).map(items).unwrap_or_default();
-    if !flags.into_iter().all(is_true) {
-        return Err(comment.blame(&format!("by `pbc`, {NOT_PERIODIC}")));
-    }
     let (&[a, b, c], []) = lattice.as_chunks() else {
         return Err(comment.blame("`Lattice` must have nine numbers, in quotes"));
     };
