@@ -11,6 +11,7 @@ mod model;
 mod slips;
 #[path = "../support/mod.rs"]
 mod support;
+mod units;
 
 use clap::{Parser, value_parser};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -55,8 +56,7 @@ fn probability(text: &str) -> Result<f64, &'static str> {
 }
 
 fn main() -> ExitCode {
-    let options = Options::parse();
-    support::main(options.threads, || simulate(&options))
+    support::main(simulate)
 }
 
 fn simulate(options: &Options) -> Result<String, Failure> {
