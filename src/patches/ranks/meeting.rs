@@ -62,6 +62,24 @@ impl Ranks {
         Ok(bodies)
     }
 
+    /// Makes sure that all ranks have the same `value`. If not, `explain` gets that of rank 0, and the first
+    /// rank that differs with its value.
+    pub(super) fn agree(
+        &self,
+        call: &str,
+        value: &str,
+        explain: impl FnOnce(&str, usize, &str) -> String,
+    ) -> Result<(), Error> {
+        let values = self.tell_all(call, Ok(value.into()))?;
+        let Some(other) = values.iter().position(|value| *value != values[0]) else {
+            return Ok(());
+        };
+        let text = |rank: usize| String::from_utf8_lossy(&values[rank]);
+        Err(Error::RankMismatch {
+            reason: explain(&text(0), other, &text(other)),
+        })
+    }
+
     fn swap<'a>(
         &self,
         call: &str,
@@ -80,7 +98,7 @@ impl Ranks {
     }
 
     /// Attends a meeting with a failure, and returns the error that all agree on.
-    fn fail(&self, call: &str, Failure { order, error }: Failure) -> Error {
+    pub(super) fn fail(&self, call: &str, Failure { order, error }: Failure) -> Error {
         let header = Header {
             purpose: Purpose::Failure,
             call: xxh3_64(call.as_bytes()),
@@ -204,4 +222,58 @@ fn departure_among(headers: &[Header]) -> Option<Departure> {
             is_panic: header.purpose == Purpose::Panic,
         })
         .min_by_key(|departure| !departure.is_panic)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn failure(order: u64, rank: usize) -> Failure {
+        let reason = format!("damaged on {rank}");
+        let error = Error::CorruptCheckpoint { reason };
+        Failure { order, error }
+    }
+
+    #[test]
+    fn each_rank_gets_its_bodies_and_only_those_for_others_count_as_sent() {
+        let body = |from: usize, to: usize| vec![from as u8; (from + 2 * to) % 4];
+        let checked = Ranks::on_threads(4, |ranks| {
+            let (own, all) = (ranks.rank(), 0..ranks.count());
+            let outgoing: Vec<_> = all.clone().map(|to| body(own, to)).collect();
+            let (kept, sent) = (outgoing[own].as_ptr(), outgoing.concat().len());
+            let incoming = ranks.meet("a test", Ok(outgoing)).unwrap();
+            assert_eq!(incoming, Vec::from_iter(all.map(|from| body(from, own))));
+            assert_eq!(incoming[own].as_ptr(), kept);
+            let traffic = ranks.traffic();
+            assert_eq!(traffic.meetings, 1);
+            assert_eq!(traffic.bytes as usize, sent - incoming[own].len());
+        });
+        checked.unwrap();
+    }
+
+    #[test]
+    fn the_lowest_order_and_then_the_lowest_rank_fails_all_and_they_go_on() {
+        let checked = Ranks::on_threads(4, |ranks| {
+            let own = ranks.rank();
+            let body = [Some(7), None, Some(3), Some(3)][own]
+                .map_or(Ok(vec![1]), |order| Err(failure(order, own)));
+            let error = ranks.tell_all("a test", body).unwrap_err();
+            assert_eq!(error.to_string(), "not a valid checkpoint: damaged on 2");
+            assert_eq!(matches!(error, Error::RankFailed { rank: 2, .. }), own != 2);
+            let bodies = ranks.tell_all("a test", Ok(vec![own as u8])).unwrap();
+            assert_eq!(bodies.concat(), [0, 1, 2, 3]);
+        });
+        checked.unwrap();
+    }
+
+    #[test]
+    fn a_failure_in_another_call_is_not_lost() {
+        let errors = Ranks::on_threads(2, |ranks| match ranks.rank() {
+            0 => ranks.tell_all("a pass", Ok(vec![1])).unwrap_err(),
+            _ => ranks.meet("a load", Err(failure(0, 1))).unwrap_err(),
+        });
+        let texts = Vec::from_iter(errors.unwrap().iter().map(Error::to_string));
+        assert!(texts[0].contains("rank 0 came for a pass, but rank 1 for a load"));
+        assert!(texts[1].starts_with(&texts[0]) && texts[1].ends_with("damaged on 1"));
+    }
 }

@@ -1,8 +1,16 @@
 //! The processes of one job, and the one way in which they talk.
 
+mod binding;
+mod dealing;
 mod group;
 mod joining;
+mod launcher;
 mod meeting;
+#[cfg(feature = "mpi")]
+mod over_mpi;
+mod replicates;
+mod report;
+mod run_queue;
 mod threads;
 mod transport;
 
