@@ -246,6 +246,10 @@ struct ScheduledEventsPage;
 #[doc = include_str!("../docs/choosing.md")]
 struct ChoosingPage;
 
+#[cfg(all(doctest, feature = "patches"))]
+#[doc = include_str!("../docs/ranks.md")]
+struct RanksPage;
+
 #[cfg(doctest)]
 #[doc = include_str!("../docs/queries.md")]
 struct QueriesPage;
