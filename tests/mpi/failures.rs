@@ -43,6 +43,20 @@ pub const SCENARIOS: &[Scenario] = &[
         check: |job| job.run(2, &[]).failed_saying(&["no such input"]),
     },
     Scenario {
+        name: "joining_gives_up_on_a_rank_that_never_comes",
+        // The launcher only sometimes notices a rank that has ended well without joining, so this one stays.
+        rank: |_| match &*std::env::var("OMPI_COMM_WORLD_RANK")? {
+            "0" => Ok(meet(&Ranks::join()?)?),
+            _ => never_end(),
+        },
+        check: |job| {
+            job.run_through(&["env", "WEFT_JOIN_SECONDS=1"], 2, &[])
+                .failed_saying(&["not all have called `Ranks::join` within 1 s"]);
+            job.run_through(&["env", "WEFT_JOIN_SECONDS=5m"], 2, &[])
+                .failed_saying(&["WEFT_JOIN_SECONDS must be", "5m"]);
+        },
+    },
+    Scenario {
         name: "a_panic_ends_the_job_even_if_the_others_never_meet_again",
         rank: |_| {
             let ranks = Ranks::join()?;

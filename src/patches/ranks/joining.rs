@@ -10,7 +10,9 @@ impl Ranks {
     /// Joins the other processes that `mpirun`, `mpiexec` or `srun` started, over MPI. A process that was
     /// started alone is one rank, and does not start MPI.
     ///
-    /// Call it once, early, on the thread that will make all calls with the result.
+    /// Call it once, early, on the thread that will make all calls with the result. If the others have not
+    /// all called it within 300 s, or the number in the variable `WEFT_JOIN_SECONDS`, the process says so and
+    /// exits with a failure.
     ///
     /// # Errors
     /// Under a launcher: if this process has joined before, if there are several ranks and the crate was
@@ -37,7 +39,7 @@ impl Ranks {
 
     #[cfg(feature = "mpi")]
     fn join_several(launch: &Launch) -> Result<Self, Error> {
-        let mpi = super::over_mpi::Mpi::start()?;
+        let mpi = super::join_limit::within_limit(super::over_mpi::Mpi::start)?;
         let (rank, count) = (mpi.rank(), mpi.count());
         let warning = binding::warning(rank, mpi.ranks_on_this_machine());
         let checked = mpi.check_threading().and(check_count(launch, count));

@@ -3,6 +3,8 @@
 mod binding;
 mod dealing;
 mod group;
+#[cfg(feature = "mpi")]
+mod join_limit;
 mod joining;
 mod launcher;
 mod meeting;
