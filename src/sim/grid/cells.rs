@@ -6,8 +6,12 @@
 //!
 //! Searches are exact because a cell's number never falls as its coordinate rises, whatever the
 //! rounding: the cells of an interval's two ends enclose the cells of all that lies between.
+//!
+//! A patch's table spans only its region. Along a periodic axis the cells then number the one period that has the
+//! region in its middle, so a region that wraps round the box is in one piece. That period's ends are the *seams*.
 
-use super::coordinate::Float;
+use super::coordinate::{Float, farthest_hit};
+use super::region::{ENDLESS, Ends};
 use super::space::Space;
 use std::ops::Range;
 
@@ -34,36 +38,79 @@ struct Axis {
     turns_per_cell: u64,
     /// The most that rounding can misplace an image across the boundary.
     slack: f64,
+    /// A search of a periodic axis that stays between these meets no image and no seam.
+    direct: Ends,
+    seams: Ends,
+    period: f64,
+}
+
+/// The stretch of an axis that the table is shaped for.
+#[derive(Clone, Copy)]
+struct Extent {
+    ends: Ends,
+    length: f64,
+    /// Whether it is a whole period.
+    is_ring: bool,
+}
+
+impl Extent {
+    fn new<S: Float, const D: usize>(space: &Space<S, D>, axis: usize, region: Ends) -> Self {
+        let (min, max): (f64, f64) = (space.min[axis].into(), space.max[axis].into());
+        if region == ENDLESS {
+            return Self {
+                ends: [min, max],
+                length: space.side(axis).into(),
+                is_ring: space.is_periodic[axis],
+            };
+        }
+        let [low, high] = match space.is_periodic[axis] {
+            true => region,
+            false => [region[0].max(min), region[1].min(max)],
+        };
+        Self {
+            ends: [low, high],
+            // The first cell begins up to its width early.
+            length: high - low + space.cell_size.into(),
+            is_ring: false,
+        }
+    }
+
+    /// How many cells `cell_size / slices` wide it has.
+    fn cells(&self, cell_size: f64, slices: usize) -> u32 {
+        let cells = self.length / cell_size * slices as f64;
+        let part_cell = if self.is_ring { 0.0 } else { 1.0 + STAGGER };
+        ((cells + part_cell) as u32).clamp(1, MOST_CELLS_PER_AXIS)
+    }
 }
 
 impl Axis {
-    /// How many cells `cell_size / slices` wide the box has.
-    fn cells<S: Float, const D: usize>(space: &Space<S, D>, axis: usize, slices: usize) -> u32 {
-        let cells = space.side(axis).into() / space.cell_size.into() * slices as f64;
-        let part_cell = if space.is_periodic[axis] {
-            0.0
-        } else {
-            1.0 + STAGGER
-        };
-        ((cells + part_cell) as u32).clamp(1, MOST_CELLS_PER_AXIS)
-    }
-
     fn new<S: Float, const D: usize>(
         space: &Space<S, D>,
         axis: usize,
+        extent: Extent,
         slices: usize,
         slots: u32,
     ) -> Self {
         let (min, max): (f64, f64) = (space.min[axis].into(), space.max[axis].into());
-        let (origin, cells_per_length) = if space.is_periodic[axis] {
+        let ([low, high], cell_size) = (extent.ends, space.cell_size.into());
+        let (origin, cells_per_length) = if extent.is_ring {
             // A period is a whole number of turns round the table, so images share a slot.
-            let cells = Self::cells(space, axis, slices) / slots * slots;
+            let cells = extent.cells(cell_size, slices) / slots * slots;
             (min, f64::from(cells) / space.side(axis).into())
         } else {
             // If the box has too many cells to number, number those where floats are finest.
-            let width = space.cell_size.into() / slices as f64;
-            let lowest = 0.0_f64.clamp(min, max) - f64::from(MOST_CELLS_PER_AXIS) * width;
-            (min.max(lowest), 1.0 / width)
+            let width = cell_size / slices as f64;
+            let lowest = 0.0_f64.clamp(low, high) - f64::from(MOST_CELLS_PER_AXIS) * width;
+            // A patch's cells line up with the box's, so that the stagger serves them too.
+            let first = low - (low - min).rem_euclid(cell_size);
+            (first.max(lowest), 1.0 / width)
+        };
+        let period = space.period(axis);
+        let seams = if space.is_periodic[axis] && !extent.is_ring {
+            let gap = (period - (high - low)) / 2.0;
+            [low - gap, high + gap]
+        } else {
+            ENDLESS
         };
         let origin_cell = f64::from(2 * MOST_CELLS_PER_AXIS / slots * slots) + STAGGER;
         // This bites only on cells far thinner than any reach, and keeps NaN out of `cell`.
@@ -75,8 +122,34 @@ impl Axis {
             origin_cell,
             slots,
             turns_per_cell: (u64::MAX / u64::from(slots)).wrapping_add(1),
-            slack: 16.0 * (S::ROUNDING * min.abs().max(max.abs()) + cell_rounding),
+            slack: 16.0 * (S::ROUNDING * space.magnitude(axis) + cell_rounding),
+            direct: [min.max(seams[0]), max.min(seams[1])],
+            seams,
+            period,
         }
+    }
+
+    /// The image of a place in the box that lies between the seams.
+    #[inline]
+    fn between_seams(&self, x: f64) -> f64 {
+        let up = if x < self.seams[0] { self.period } else { 0.0 };
+        let down = if x > self.seams[1] { self.period } else { 0.0 };
+        x + (up - down)
+    }
+
+    /// The centre and the reach among the cells, for a search that is not direct. Cell numbers jump at a seam, so
+    /// one that meets a seam reads them all.
+    #[cold]
+    #[inline(never)]
+    fn search_between_seams(&self, centre: f64, reach: f64) -> (f64, f64) {
+        let x = self.between_seams(centre);
+        let is_clear = self.seams[0] < x - reach && x + reach < self.seams[1];
+        (x, if is_clear { reach } else { f64::INFINITY })
+    }
+
+    #[inline]
+    fn has_seams(&self) -> bool {
+        self.seams != ENDLESS
     }
 
     /// The cast saturates, so places beyond the numbered cells fall into the outermost ones.
@@ -172,19 +245,24 @@ pub(super) struct Cells<const D: usize> {
 }
 
 impl<const D: usize> Cells<D> {
-    pub(super) fn new<S: Float>(space: &Space<S, D>, points: usize) -> Self {
+    pub(super) fn new<S: Float>(space: &Space<S, D>, region: &[Ends; D], points: usize) -> Self {
+        let extents: [Extent; D] =
+            std::array::from_fn(|axis| Extent::new(space, axis, region[axis]));
+        let cell_size = space.cell_size.into();
         let total = |shape: [u32; D]| {
             (shape.into_iter()).fold(1_usize, |total, n| total.saturating_mul(n as usize))
         };
-        let mut shape = std::array::from_fn(|axis| Axis::cells(space, axis, 1));
+        let mut shape = extents.map(|extent| extent.cells(cell_size, 1));
         let mut slices = [1; D];
         slices[0] = (points / total(shape)).clamp(1, MOST_SLICES);
-        shape[0] = Axis::cells(space, 0, slices[0]);
+        shape[0] = extents[0].cells(cell_size, slices[0]);
         while total(shape) > points.saturating_mul(SLOTS_PER_POINT).clamp(1, MOST_SLOTS) {
             *shape.iter_mut().max().expect("an axis") /= 2;
         }
         Self {
-            axes: std::array::from_fn(|axis| Axis::new(space, axis, slices[axis], shape[axis])),
+            axes: std::array::from_fn(|axis| {
+                Axis::new(space, axis, extents[axis], slices[axis], shape[axis])
+            }),
         }
     }
 
@@ -196,12 +274,17 @@ impl<const D: usize> Cells<D> {
         self.axes.iter().fold(1, |most, axis| most.max(axis.slots))
     }
 
+    pub(super) fn has_seams(&self) -> bool {
+        self.axes.iter().any(Axis::has_seams)
+    }
+
     #[inline]
-    pub(super) fn slot<S: Float>(&self, point: [S; D]) -> u32 {
+    pub(super) fn slot<S: Float, const HAS_SEAMS: bool>(&self, point: [S; D]) -> u32 {
         let mut slot = 0;
         for index in (0..D).rev() {
-            let axis = &self.axes[index];
-            slot = slot * axis.slots + axis.slot(axis.cell(point[index].into()));
+            let (axis, x) = (&self.axes[index], point[index].into());
+            let x = if HAS_SEAMS { axis.between_seams(x) } else { x };
+            slot = slot * axis.slots + axis.slot(axis.cell(x));
         }
         slot
     }
@@ -215,7 +298,7 @@ impl<const D: usize> Cells<D> {
         centre: [S; D],
         limit: S,
     ) -> (Runs<D>, bool) {
-        let reach = (limit.into() + S::UNDERFLOW).sqrt() * (1.0 + 4.0 * S::ROUNDING);
+        let reach = farthest_hit(limit);
         let mut runs = Runs {
             window: [Slots::default(); D],
             shape: [0; D],
@@ -225,9 +308,14 @@ impl<const D: usize> Cells<D> {
         for (index, axis) in self.axes.iter().enumerate() {
             let (x, wide) = (centre[index].into(), reach + axis.slack);
             let crosses = space.is_periodic[index]
-                && (x - wide <= space.min[index].into() || x + wide >= space.max[index].into());
+                && (x - wide <= axis.direct[0] || x + wide >= axis.direct[1]);
             has_images |= crosses;
-            runs.window[index] = axis.slots_around(x, if crosses { wide } else { reach });
+            let (x, reach) = match crosses {
+                false => (x, reach),
+                true if axis.has_seams() => axis.search_between_seams(x, wide),
+                true => (x, wide),
+            };
+            runs.window[index] = axis.slots_around(x, reach);
             runs.shape[index] = axis.slots;
             runs.next[index] = runs.window[index].lowest();
         }

@@ -31,6 +31,8 @@ pub trait Float:
     const UNDERFLOW: f64;
 
     fn finite(self) -> bool;
+
+    fn nearest_to(value: f64) -> Self;
 }
 
 macro_rules! coordinate {
@@ -47,6 +49,11 @@ macro_rules! coordinate {
             fn finite(self) -> bool {
                 self.is_finite()
             }
+
+            #[inline]
+            fn nearest_to(value: f64) -> Self {
+                value as Self
+            }
         }
     )*};
 }
@@ -60,6 +67,12 @@ pub(super) fn length_squared<S: Float, const D: usize>(vector: [S; D]) -> S {
         sum = sum + x * x;
     }
     sum
+}
+
+/// No displacement whose squared length, as `S` rounds it, is at most `limit` is longer than this.
+#[inline(always)]
+pub(super) fn farthest_hit<S: Float>(limit: S) -> f64 {
+    (limit.into() + S::UNDERFLOW).sqrt() * (1.0 + 4.0 * S::ROUNDING)
 }
 
 /// `to - from`.

@@ -4,8 +4,11 @@ mod batch;
 mod cells;
 mod coordinate;
 mod fallback;
+#[cfg(feature = "patches")]
+mod ghosts;
 mod nearest;
 mod points;
+mod region;
 mod scan;
 mod shortlist;
 mod sort;
@@ -27,6 +30,7 @@ use coordinate::{difference, length_squared};
 use fallback::Fallback;
 use nearest::Nearest;
 use points::{Ball, Points};
+use region::Region;
 use scan::Scan;
 use sort::Sorter;
 use space::Space;
@@ -69,6 +73,7 @@ pub struct NeighbourGrid<S, const D: usize, T = Entity> {
     points: Points<S, D>,
     /// In stored order.
     payloads: Vec<T>,
+    region: Region<S, D>,
     /// Searches write to it, so it is kept away from the cache lines that they all read.
     fallback: Box<Fallback<S, D>>,
     sorter: Sorter<S, D, T>,
@@ -119,6 +124,7 @@ impl<S: Coordinate, const D: usize, T: Copy + Send + Sync> NeighbourGrid<S, D, T
         Ok(Self {
             points: Points::empty(space),
             payloads: Vec::new(),
+            region: Region::everywhere(&space),
             fallback: Box::new(Fallback::new()),
             sorter: Sorter::new(),
         })
@@ -136,7 +142,7 @@ impl<S: Coordinate, const D: usize, T: Copy + Send + Sync> NeighbourGrid<S, D, T
     ) {
         let pool = items.pool();
         self.sorter.gather_rows(&self.points.space, items, locate);
-        self.finish_rebuild(pool);
+        self.finish_rebuild(pool, Region::everywhere(&self.points.space));
     }
 
     /// Like [`rebuild`](Self::rebuild), for the items of a slice. `locate` gets each one's index too.
@@ -152,14 +158,16 @@ impl<S: Coordinate, const D: usize, T: Copy + Send + Sync> NeighbourGrid<S, D, T
         locate: impl Fn(usize, &I) -> ([S; D], T) + Sync,
     ) {
         let pool = parallel.pool;
+        self.sorter.begin();
         self.sorter
             .gather_slice(pool, &self.points.space, items, locate);
-        self.finish_rebuild(pool);
+        self.finish_rebuild(pool, Region::everywhere(&self.points.space));
     }
 
-    fn finish_rebuild(&mut self, pool: &Pool) {
+    fn finish_rebuild(&mut self, pool: &Pool, region: Region<S, D>) {
         self.sorter
-            .finish(pool, &mut self.points, &mut self.payloads);
+            .finish(pool, &region.ends, &mut self.points, &mut self.payloads);
+        self.region = region;
         self.fallback.renew(&self.points, pool);
     }
 
@@ -179,6 +187,9 @@ impl<S: Coordinate, const D: usize, T: Copy + Send + Sync> NeighbourGrid<S, D, T
     /// The radius may exceed the cell size, or be infinite. Even above half a periodic box, a point is
     /// visited once, as its nearest image. A negative or NaN radius finds nothing, and so does a centre
     /// that is not finite.
+    ///
+    /// # Panics
+    /// If a patch's halo filled the grid, and the search goes beyond the halo.
     #[inline]
     pub fn for_each_within(
         &self,
@@ -186,7 +197,12 @@ impl<S: Coordinate, const D: usize, T: Copy + Send + Sync> NeighbourGrid<S, D, T
         radius: S,
         mut visit: impl FnMut(Neighbour<S, D, T>),
     ) {
-        let Some(centre) = self.place_search(centre, radius) else {
+        let centre = if self.region.is_routine(centre, radius) {
+            centre
+        } else if let Some(centre) = self.place_search(centre, radius) {
+            (self.region).guard(&self.points.space, centre, radius, radius * radius);
+            centre
+        } else {
             return;
         };
         let mut search = Within::new(Scan::new(&self.points, Ball::new(centre, radius)));
@@ -216,13 +232,20 @@ impl<S: Coordinate, const D: usize, T: Copy + Send + Sync> NeighbourGrid<S, D, T
     ///
     /// A large radius costs no more than a small one that holds the answer. `accept` may see a point more
     /// than once, or not at all, but what it sees is the same on every run.
+    ///
+    /// # Panics
+    /// If a patch's halo filled the grid, and a point beyond the halo could be the answer.
     pub fn nearest(
         &self,
         centre: [S; D],
         radius: S,
         accept: impl Fn(&Neighbour<S, D, T>) -> bool,
     ) -> Option<Neighbour<S, D, T>> {
-        let centre = self.place_search(centre, radius)?;
+        let is_routine = self.region.is_routine(centre, radius);
+        let centre = match is_routine {
+            true => centre,
+            false => self.place_search(centre, radius)?,
+        };
         let neighbour = |index: u32| {
             let position = self.points.positions[index as usize];
             let displacement = self.points.space.displacement(position, centre);
@@ -234,9 +257,12 @@ impl<S: Coordinate, const D: usize, T: Copy + Send + Sync> NeighbourGrid<S, D, T
             centre,
             radius,
         };
-        search
-            .find(|index| accept(&neighbour(index)))
-            .map(neighbour)
+        let found = (search.find(|index| accept(&neighbour(index)))).map(neighbour);
+        if !is_routine {
+            let limit = found.map_or(radius * radius, |found| found.distance_squared);
+            (self.region).guard(&self.points.space, centre, radius, limit);
+        }
+        found
     }
 
     /// Where the centre is in the grid, unless the search can find nothing.

@@ -3,6 +3,7 @@
 use super::batch::BATCH;
 use super::cells::Cells;
 use super::coordinate::Float;
+use super::region::ENDLESS;
 use super::space::Space;
 
 /// Positions in the order of their slots.
@@ -17,7 +18,7 @@ pub(super) struct Points<S, const D: usize> {
 
 impl<S: Float, const D: usize> Points<S, D> {
     pub(super) fn empty(space: Space<S, D>) -> Self {
-        let cells = Cells::new(&space, 0);
+        let cells = Cells::new(&space, &[ENDLESS; D], 0);
         Self {
             space,
             cells,

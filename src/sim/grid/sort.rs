@@ -10,6 +10,7 @@ use super::batch::BATCH;
 use super::cells::Cells;
 use super::coordinate::Float;
 use super::points::Points;
+use super::region::Ends;
 use super::space::Space;
 use super::spread::for_each_part;
 use crate::parallel::Pool;
@@ -27,9 +28,9 @@ const FEWEST_CHUNKS: usize = 64;
 const MOST_BANDS: usize = 256;
 
 #[derive(Clone, Copy)]
-struct Point<S, const D: usize, T> {
-    position: [S; D],
-    payload: T,
+pub(super) struct Point<S, const D: usize, T> {
+    pub(super) position: [S; D],
+    pub(super) payload: T,
     slot: u32,
 }
 
@@ -37,7 +38,7 @@ type Gathered<S, const D: usize, T> = Segment<Vec<Point<S, D, T>>>;
 
 /// Step 1 for one chunk.
 #[inline]
-fn gather<S: Float, const D: usize, T>(
+pub(super) fn gather<S: Float, const D: usize, T>(
     space: &Space<S, D>,
     chunk: &Gathered<S, D, T>,
     input: impl Iterator<Item = ([S; D], T)>,
@@ -91,10 +92,22 @@ impl<S: Float, const D: usize, T: Copy + Send + Sync> Sorter<S, D, T> {
         self.chunk_points
     }
 
-    /// Empty buffers for step 1.
-    fn begin(&mut self, chunks: usize) -> &[Gathered<S, D, T>] {
+    /// Drops what was gathered before.
+    pub(super) fn begin(&mut self) {
         self.gathered.drain().for_each(Vec::clear);
-        self.gathered.split(chunks)
+    }
+
+    /// Begins, and cuts a query into chunks, with an empty buffer for each.
+    pub(super) fn begin_rows<'w, Q: QueryData, F: QueryFilter>(
+        &mut self,
+        items: ParLoop<'w, Q, F>,
+    ) -> (ParLoop<'w, Q, F>, &[Gathered<S, D, T>]) {
+        self.begin();
+        let items = items.block_size(1);
+        let chunk_points = self.fit_chunks_to(items.blocks().count());
+        let items = items.block_size(chunk_points);
+        let chunks = self.gathered.split(items.blocks().count());
+        (items, chunks)
     }
 
     /// Step 1 for a query.
@@ -104,17 +117,14 @@ impl<S: Float, const D: usize, T: Copy + Send + Sync> Sorter<S, D, T> {
         items: ParLoop<'w, Q, F>,
         locate: impl Fn(Q::Item<'w>) -> ([S; D], T) + Sync,
     ) {
-        let items = items.block_size(1);
-        let chunk_points = self.fit_chunks_to(items.blocks().count());
-        let items = items.block_size(chunk_points);
-        let chunks = self.begin(items.blocks().count());
+        let (items, chunks) = self.begin_rows(items);
         items.run(
             |chunk, rows| gather(space, &chunks[chunk], rows.map(&locate)),
             |(), ()| (),
         );
     }
 
-    /// Step 1 for a slice.
+    /// Step 1 for a slice, whose points follow any that were gathered since [`begin`](Self::begin).
     pub(super) fn gather_slice<I: Sync>(
         &mut self,
         pool: &Pool,
@@ -123,7 +133,7 @@ impl<S: Float, const D: usize, T: Copy + Send + Sync> Sorter<S, D, T> {
         locate: impl Fn(usize, &I) -> ([S; D], T) + Sync,
     ) {
         let chunk_points = self.fit_chunks_to(items.len());
-        let chunks = self.begin(items.len().div_ceil(chunk_points));
+        let chunks = self.gathered.split(items.len().div_ceil(chunk_points));
         // A vector of units has no memory to allocate.
         for_each_part(
             pool,
@@ -137,15 +147,21 @@ impl<S: Float, const D: usize, T: Copy + Send + Sync> Sorter<S, D, T> {
         );
     }
 
-    /// Replaces `points` and `payloads` with what was gathered.
-    pub(super) fn finish(&mut self, pool: &Pool, points: &mut Points<S, D>, payloads: &mut Vec<T>) {
+    /// Replaces `points` and `payloads` with what was gathered, most of which lies between `ends`.
+    pub(super) fn finish(
+        &mut self,
+        pool: &Pool,
+        ends: &[Ends; D],
+        points: &mut Points<S, D>,
+        payloads: &mut Vec<T>,
+    ) {
         let gathered = self.gathered.in_use();
         let count: usize = gathered.iter().map(|chunk| chunk.claim().len()).sum();
         assert!(
             u32::try_from(count).is_ok(),
             "a grid holds fewer than 2^32 points"
         );
-        let cells = Cells::new(&points.space, count);
+        let cells = Cells::new(&points.space, ends, count);
         // Rounding to a power of two may halve the number of bands.
         let most_bands = count.div_ceil(self.chunk_points / 2).clamp(1, MOST_BANDS);
         let band_slots = cells.slot_count().div_ceil(most_bands);
@@ -170,8 +186,12 @@ impl<S: Float, const D: usize, T: Copy + Send + Sync> Sorter<S, D, T> {
 impl<S: Float, const D: usize, T: Copy> Chunk<S, D, T> {
     /// Step 2.
     fn sort(&mut self, gathered: &mut Vec<Point<S, D, T>>, cells: &Cells<D>, band_bits: u32) {
-        for point in gathered.iter_mut() {
-            point.slot = cells.slot(point.position);
+        if cells.has_seams() {
+            (gathered.iter_mut())
+                .for_each(|point| point.slot = cells.slot::<S, true>(point.position));
+        } else {
+            (gathered.iter_mut())
+                .for_each(|point| point.slot = cells.slot::<S, false>(point.position));
         }
         // The buffer keeps its greatest length, so that it needs no filling before a sort.
         if let Some(beyond) = gathered.get(self.points.len()..) {

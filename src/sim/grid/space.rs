@@ -66,6 +66,17 @@ impl<S: Float, const D: usize> Space<S, D> {
         self.max[axis] - self.min[axis]
     }
 
+    /// Zero for a bounded axis.
+    #[inline]
+    pub(super) fn period(&self, axis: usize) -> f64 {
+        self.periods[axis].into()
+    }
+
+    /// The size of the largest coordinate in the box, which rounding errors follow.
+    pub(super) fn magnitude(&self, axis: usize) -> f64 {
+        f64::max(self.min[axis].into().abs(), self.max[axis].into().abs())
+    }
+
     #[inline]
     fn has_images(&self) -> bool {
         self.is_periodic != [false; D]
