@@ -4,6 +4,7 @@ mod address;
 mod boxes;
 mod cut;
 mod exchange;
+mod halo;
 mod key;
 mod parcel;
 mod patch;
@@ -12,6 +13,7 @@ mod shared_random;
 
 pub use address::Address;
 pub use cut::{Cut, Place};
+pub use halo::{Halo, halo};
 pub use key::Key;
 pub use patch::Patch;
 pub use ranks::Ranks;
