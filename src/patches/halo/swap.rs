@@ -156,8 +156,7 @@ where
             let mut body = Vec::new();
             pack(&ghosts.numbers, &mut body)?;
             pack(&ghosts.payloads, &mut body).map_err(|reason| {
-                let payload = short_name::<T>();
-                format!("the grid's payload `{payload}` cannot go to another patch: {reason}")
+                format!("a ghost takes the grid's payload with it, but {reason}")
             })?;
             out.bodies.push((patch as usize, body));
         }
