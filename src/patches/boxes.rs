@@ -30,13 +30,22 @@ impl Axis {
         self.min + (self.max - self.min) / self.parts as f64 * index as f64
     }
 
-    /// The part whose edges hold the finite `x`. Past the ends, it is wrapped in or goes to the nearest part.
+    /// Brings the finite `x` into a periodic axis. The period is rounded to `S`, as a neighbour grid's is, or the
+    /// two would disagree on a point that is many periods away.
     #[inline]
-    pub(super) fn part_of(&self, mut x: f64) -> usize {
-        let (side, last) = (self.max - self.min, self.parts - 1);
-        if self.is_periodic && !(self.min..self.max).contains(&x) {
-            x = self.min + (x.rem_euclid(side) - self.min.rem_euclid(side)).rem_euclid(side);
+    fn wrap<S: Coordinate>(&self, x: S) -> f64 {
+        let x: f64 = x.into();
+        if !self.is_periodic || (self.min..self.max).contains(&x) {
+            return x;
         }
+        let side: f64 = S::nearest_to(self.max - self.min).into();
+        self.min + (x.rem_euclid(side) - self.min.rem_euclid(side)).rem_euclid(side)
+    }
+
+    /// The part whose edges hold `x`. Past the ends, it is the nearest part.
+    #[inline]
+    pub(super) fn part_of(&self, x: f64) -> usize {
+        let (side, last) = (self.max - self.min, self.parts - 1);
         // Rounding can put the estimate beside the part whose edges hold it.
         let mut part = (((x - self.min) / side * self.parts as f64) as usize).min(last);
         while part > 0 && x < self.edge(part) {
@@ -92,9 +101,10 @@ impl Boxes {
 
     /// `None` for a point that is not finite. It has a coordinate for each axis.
     #[inline]
-    pub(super) fn owner(&self, point: &[f64]) -> Option<usize> {
+    pub(super) fn owner<S: Coordinate>(&self, point: &[S]) -> Option<usize> {
         (self.axes.iter().zip(point).rev()).try_fold(0, |patch, (axis, &x)| {
-            x.is_finite().then(|| patch * axis.parts + axis.part_of(x))
+            x.finite()
+                .then(|| patch * axis.parts + axis.part_of(axis.wrap(x)))
         })
     }
 }

@@ -185,7 +185,7 @@ impl<S: Coordinate, const D: usize> Placed for [S; D] {
 
     #[inline]
     fn owner(self, cut: &Cut) -> Option<usize> {
-        (cut.boxes()).map_or(Some(0), |boxes| boxes.owner(&self.map(Into::into)))
+        (cut.boxes()).map_or(Some(0), |boxes| boxes.owner(&self))
     }
 }
 
