@@ -5,9 +5,7 @@ use crate::patches::boxes::{Axis, Boxes};
 /// One patch's view of the cut, along one axis.
 #[derive(Clone, Copy)]
 struct Line {
-    /// Never periodic, so that a place beyond its ends goes to the nearest part.
     axis: Axis,
-    is_periodic: bool,
     /// How far from a part a point is still needed there.
     width: f64,
     /// No other part needs a point that lies strictly between these.
@@ -23,7 +21,7 @@ impl Line {
         } = self.axis;
         let (side, mut ends) = (max - min, [x - self.width, x + self.width]);
         let mut turns = 0;
-        if self.is_periodic {
+        if self.axis.is_periodic {
             if 2.0 * self.width >= side {
                 return (0, parts);
             }
@@ -67,11 +65,7 @@ impl<const D: usize> Border<D> {
         let line = |number: usize| {
             let (axis, width, [low, high]) = (boxes.axes[number], widths[number], owned[number]);
             Line {
-                axis: Axis {
-                    is_periodic: false,
-                    ..axis
-                },
-                is_periodic: axis.is_periodic,
+                axis,
                 width,
                 interior: [low + width, high - width],
             }
