@@ -173,6 +173,12 @@ pub trait Placed: Copy + Send + Sync + 'static {
     const DIMENSIONS: usize;
 
     fn owner(self, cut: &Cut) -> Option<usize>;
+
+    /// Whether it is a point that is at least `min` and below `max` along each of its axes.
+    #[inline]
+    fn is_within(self, _min: &[f64; 3], _max: &[f64; 3]) -> bool {
+        false
+    }
 }
 
 impl<S: Coordinate, const D: usize> Place for [S; D] {}
@@ -186,6 +192,15 @@ impl<S: Coordinate, const D: usize> Placed for [S; D] {
     #[inline]
     fn owner(self, cut: &Cut) -> Option<usize> {
         (cut.boxes()).map_or(Some(0), |boxes| boxes.owner(&self.map(Into::into)))
+    }
+
+    #[inline]
+    fn is_within(self, min: &[f64; 3], max: &[f64; 3]) -> bool {
+        // With `&&` there would be a branch for each side.
+        (0..D).fold(true, |is_within, axis| {
+            let x: f64 = self[axis].into();
+            is_within & (min[axis] <= x) & (x < max[axis])
+        })
     }
 }
 
