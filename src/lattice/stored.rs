@@ -90,6 +90,10 @@ impl<L: Layer> Keeper for Stored<L> {
         }
     }
 
+    fn tie(&self, entity: Entity) -> Option<String> {
+        (self.board.cell_of(entity)).map(|_| format!("occupies a cell of layer `{}`", L::NAME))
+    }
+
     fn admit(&mut self, is_alive: &dyn Fn(Entity) -> bool) -> Result<(), String> {
         if let Some(saved) = self.unchecked.take() {
             self.board = saved.board(L::SHARED, is_alive)?;

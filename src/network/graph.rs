@@ -150,6 +150,12 @@ impl<E: Edge> Keeper for Graph<E> {
         }
     }
 
+    fn tie(&self, entity: Entity) -> Option<String> {
+        let has_edge = |side: &Side<E>| !side.lists.of(entity).is_empty();
+        (has_edge(&self.outgoing) || has_edge(&self.incoming))
+            .then(|| format!("has an edge of type `{}`", E::NAME))
+    }
+
     fn admit(&mut self, is_alive: &dyn Fn(Entity) -> bool) -> Result<(), String> {
         let mut ends = (self.outgoing.lists.owners()).chain(self.incoming.lists.owners());
         match ends.find(|&(entity, _)| !is_alive(entity)) {

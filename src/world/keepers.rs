@@ -11,6 +11,9 @@ pub(crate) trait Keeper: Any + Send + Sync {
     /// the middle of commands that are applied in parallel.
     fn forget(&mut self, despawned: &[Entity]);
 
+    /// What it holds for a living entity, if anything, as the rest of a sentence about that entity.
+    fn tie(&self, entity: Entity) -> Option<String>;
+
     /// Checks a value that is being loaded against the entities that come with it, before either is put in place.
     /// An error says what is wrong, and refuses the load.
     fn admit(&mut self, _is_alive: &dyn Fn(Entity) -> bool) -> Result<(), String> {
@@ -47,6 +50,20 @@ impl Keepers {
     #[inline]
     pub(super) fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// The first of `entities` that has a [tie](Keeper::tie), by its position.
+    pub(super) fn first_tie(
+        &self,
+        resources: &mut Resources,
+        entities: &[Entity],
+    ) -> Option<(usize, String)> {
+        let first_of_keeper = |&(id, as_keeper): &(_, fn(&mut dyn Any) -> &mut dyn Keeper)| {
+            let keeper = as_keeper(resources.erased_mut(id)?);
+            (entities.iter().enumerate()).find_map(|(at, &entity)| Some((at, keeper.tie(entity)?)))
+        };
+        // The order of the keepers is no part of the state.
+        self.0.iter().filter_map(first_of_keeper).min()
     }
 
     #[inline]

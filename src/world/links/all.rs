@@ -110,6 +110,19 @@ impl AllLinks {
 }
 
 impl Keeper for AllLinks {
+    fn tie(&self, entity: Entity) -> Option<String> {
+        self.relations.iter().find_map(|relation| {
+            let (index, name) = (&relation.index, &relation.names.0);
+            match (index.target(entity), index.sources(entity)) {
+                (Some(_), _) => Some(format!("has the relation `{name}`")),
+                (None, [source, ..]) => Some(format!(
+                    "is the target of the relation `{name}` of entity {source}"
+                )),
+                (None, []) => None,
+            }
+        })
+    }
+
     fn forget(&mut self, despawned: &[Entity]) {
         for &entity in despawned {
             let is_target = self.targets.contains(entity.index() as usize);
