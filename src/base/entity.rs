@@ -8,10 +8,9 @@ use std::num::NonZeroU32;
 /// A freed index is reused with a new generation, so a stale id finds nothing. An id means something
 /// only in its own world: equal runs give equal ids, so another world may hold a different entity
 /// under the same id. Ids sort by index, then by generation.
-#[derive(
-    Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
-)]
-#[serde(into = "u64", try_from = "u64")]
+// `codec/entity_mark.rs` implements `Serialize`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Deserialize)]
+#[serde(try_from = "u64")]
 #[repr(C, align(8))]
 pub struct Entity {
     index: u32,

@@ -1,7 +1,8 @@
 //! Values of one type as bytes for another patch.
 
-use crate::base::codec::{AnySlice, Codec};
+use crate::base::codec::{AnySlice, Codec, Stuck};
 use crate::base::error::BoxError;
+use crate::base::type_name::short_name;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::any::Any;
@@ -11,12 +12,30 @@ pub trait Portable: Serialize + DeserializeOwned + Send + Sync + 'static {}
 
 impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Portable for T {}
 
-/// Appends a parcel to `bytes`. It refuses values that would not come back as they are.
+/// The mend for whatever names an entity by its id.
+pub(super) const USE_KEYS: &str = "refer to entities by `Key` or `Address` instead";
+
+/// Why a value cannot leave its patch, as the rest of a sentence about it.
+pub(super) fn explain(stuck: &Stuck) -> String {
+    match stuck {
+        Stuck::HoldsEntity => {
+            format!("holds an `Entity`, which would name a stranger there; {USE_KEYS}")
+        }
+        Stuck::Refused(reason) => format!("cannot be encoded: {reason}"),
+    }
+}
+
+/// Appends a parcel to `bytes`, or else nothing. It refuses values that hold an `Entity`, or would not come back
+/// as they are.
 pub(super) fn pack<T: Portable>(values: &[T], bytes: &mut Vec<u8>) -> Result<(), BoxError> {
     let start = bytes.len() + 16;
     bytes.resize(start, 0);
-    if !values.is_empty() {
-        Codec::of::<T>().encode(AnySlice::new(values), bytes)?;
+    if !values.is_empty()
+        && let Err(stuck) = Codec::of::<T>().encode_to_travel(AnySlice::new(values), bytes)
+    {
+        bytes.truncate(start - 16);
+        let (name, reason) = (short_name::<T>(), explain(&stuck));
+        return Err(format!("a `{name}` cannot go to another patch, since it {reason}").into());
     }
     let sizes = [values.len(), bytes.len() - start].map(|size| (size as u64).to_le_bytes());
     bytes[start - 16..start].copy_from_slice(sizes.as_flattened());

@@ -1,5 +1,6 @@
 //! A slice whose item type is erased.
 
+use crate::base::hints::prefetch;
 use std::any::TypeId;
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -66,6 +67,11 @@ impl<'a> AnySlice<'a> {
             len: range.len(),
             ..self
         }
+    }
+
+    #[inline]
+    pub(crate) fn prefetch(self, index: usize) {
+        prefetch(self.start.wrapping_add(index * self.item_size));
     }
 
     pub(crate) fn downcast<T: 'static>(self) -> Option<&'a [T]> {

@@ -5,11 +5,11 @@ mod any_slice;
 mod cbor;
 #[cfg(feature = "checkpoint")]
 mod cursor;
+mod entity_mark;
 #[cfg(feature = "checkpoint")]
 mod hashing;
 #[cfg(feature = "checkpoint")]
 mod packed;
-#[cfg(feature = "checkpoint")]
 mod refusal;
 
 pub(crate) use any_slice::AnySlice;
@@ -19,6 +19,8 @@ pub(crate) use cbor::{encoded_len, read_cbor, write_cbor};
 pub(crate) use hashing::ValueHasher;
 #[cfg(feature = "checkpoint")]
 pub(crate) use packed::EncodeError;
+#[cfg(feature = "patches")]
+pub(crate) use packed::{Pieces, Stuck};
 #[cfg(feature = "checkpoint")]
 pub(crate) use refusal::Refusal;
 
@@ -60,7 +62,7 @@ impl<T: Send + 'static> Batch for Vec<T> {
     fn forget_items(&mut self) -> *const u8 {
         // SAFETY: a shorter length is always valid, and only leaks.
         unsafe { self.set_len(0) };
-        self.as_ptr().cast()
+        self.as_mut_ptr().cast_const().cast()
     }
 }
 

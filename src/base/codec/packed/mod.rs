@@ -13,10 +13,14 @@ mod serializer;
 mod shape;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "patches")]
+mod travel;
 mod typed;
 mod value;
 mod write;
 
+#[cfg(feature = "patches")]
+pub(crate) use travel::{Pieces, Stuck};
 pub(super) use typed::Typed;
 
 use super::{AnySlice, AnyValue, Batch, Codec, Refusal, ValueHasher};
@@ -43,6 +47,9 @@ impl From<Refusal> for EncodeError {
 
 /// A piece of up to this many bytes is tried whole, which is quicker than taking rows out of it.
 const SMALL_PIECE: usize = 1024;
+
+/// The passes after the third are for a value that another thread changes.
+const MOST_PASSES: usize = 5;
 
 impl Codec {
     /// Appends a piece to `out`, or refuses it and appends nothing if it would not load as it is.
@@ -142,8 +149,7 @@ impl Codec {
         writer: &mut Writer<'o>,
         mode: &dyn Fn() -> Mode<'o>,
     ) -> Result<(), Refusal> {
-        // The passes after the third are for a value that another thread changes.
-        for _ in 0..5 {
+        for _ in 0..MOST_PASSES {
             writer.begin_pass(mode());
             (self.typed.write)(values, writer)?;
             if !writer.is_stale() {

@@ -3,6 +3,7 @@
 use super::learn::Links;
 use super::shape::{COMPOUND, STACK, Token, WRAPPER};
 use super::write::Writer;
+use crate::base::codec::entity_mark::ENTITY_MARK;
 use crate::base::codec::refusal::{DEEPEST_VALUE, Refusal, too_deep};
 use serde::ser::{self, Error as _, Serialize};
 
@@ -168,8 +169,11 @@ impl<'w, 'o> ser::Serializer for Packer<'w, 'o> {
             let [slot, _] = self.writer.form(self.slot, Token::Some, "", "");
             value.serialize(Self { slot, depth, ..self })
         }
-        serialize_newtype_struct<T>(_: Name, value: &T) -> () {
-            let depth = self.depth.deeper(0, WRAPPER)?;
+        serialize_newtype_struct<T>(name: Name, value: &T) -> () {
+            let is_entity = name == ENTITY_MARK;
+            self.writer.has_entity |= is_entity;
+            // To the reader an entity is a plain number.
+            let depth = self.depth.deeper(0, if is_entity { 0 } else { WRAPPER })?;
             value.serialize(Self { depth, ..self })
         }
         serialize_unit_variant(_: Name, _: u32, name: Name) -> () {

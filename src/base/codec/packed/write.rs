@@ -58,6 +58,8 @@ pub(super) struct Writer<'o> {
     latest_signature: Option<u64>,
     /// How many levels of nesting the rows are inside already.
     pub(super) outer_levels: u32,
+    /// Whether any value so far has held an entity's id.
+    pub(super) has_entity: bool,
 }
 
 impl<'o> Writer<'o> {
@@ -79,6 +81,7 @@ impl<'o> Writer<'o> {
             samples: Vec::new(),
             latest_signature: None,
             outer_levels,
+            has_entity: false,
         }
     }
 
@@ -124,11 +127,18 @@ impl<'o> Writer<'o> {
         (self.samples.len() <= MOST_SAMPLES).then(|| self.samples.iter().map(|sample| sample.1))
     }
 
-    /// Makes a piece of the data that was kept.
-    pub(super) fn finish(&mut self) {
-        insert(&mut self.bytes, self.start, &self.shape.encoded());
+    /// Makes a piece of the data that was kept, and returns the length of its shape.
+    pub(super) fn finish(&mut self) -> usize {
+        let shape = self.shape.encoded();
+        insert(&mut self.bytes, self.start, &shape);
         let zeros = padding(self.work, self.piece().len() as u64);
         self.bytes.resize(self.bytes.len() + zeros as usize, 0);
+        shape.len()
+    }
+
+    /// How much data the pass has kept so far, and the work of reading it.
+    pub(super) fn progress(&self) -> (usize, u64) {
+        (self.piece().len(), self.work)
     }
 
     pub(super) fn piece(&self) -> &[u8] {
