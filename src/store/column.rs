@@ -98,6 +98,15 @@ impl Column {
     pub(super) unsafe fn append(&mut self, len: usize, values: *const u8, count: usize) {
         self.checks.resize(len, len + count);
         // SAFETY: the caller's promise.
+        unsafe { self.write_behind(len, values, count) };
+    }
+
+    /// As [`append`](Self::append), but the values count only once they are [noted](Self::note_written).
+    ///
+    /// # Safety
+    /// As for that method.
+    pub(super) unsafe fn write_behind(&self, len: usize, values: *const u8, count: usize) {
+        // SAFETY: the caller's promise.
         unsafe {
             self.item(len)
                 .copy_from_nonoverlapping(values, count * self.item_size)

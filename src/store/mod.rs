@@ -16,6 +16,8 @@ mod generate;
 mod lookup;
 mod member_rows;
 mod memberships;
+#[cfg(feature = "patches")]
+mod newcomers;
 mod occupancy;
 mod order;
 mod population;
@@ -44,6 +46,8 @@ pub use component::{
 
 pub(crate) use component::{Acquaintance, ComponentId, ComponentInfo, Components, assert_writable};
 pub(crate) use copy::StoreCopy;
+#[cfg(feature = "patches")]
+pub(crate) use newcomers::Newcomers;
 pub(crate) use population::Population;
 pub(crate) use read_ahead::{CACHE_LINE, ReadAhead};
 pub(crate) use restore::ColumnPart;

@@ -2,6 +2,7 @@
 
 use super::Store;
 use super::component::{ComponentId, ComponentInfo, Components};
+use super::slots::TableId;
 use super::table::Table;
 use super::ticks::RowTicks;
 use crate::base::codec::AnySlice;
@@ -25,6 +26,22 @@ impl Store {
     /// Each has one column.
     pub(crate) fn sparse_values(&self) -> impl Iterator<Item = TableValues<'_>> {
         self.sparse.iter().map(|set| self.values_of(set.values()))
+    }
+
+    pub(crate) fn values_in_table(&self, table: TableId) -> TableValues<'_> {
+        self.values_of(&self.tables[table])
+    }
+
+    /// Panics unless the component has a set.
+    pub(crate) fn values_in_set(&self, component: ComponentId) -> TableValues<'_> {
+        self.values_of(self.sparse.get(component).expect("it has a set").values())
+    }
+
+    /// Each sparse component of a living entity, with the row of its value in the set.
+    #[inline]
+    pub(crate) fn sparse_rows(&self, entity: Entity) -> impl Iterator<Item = (ComponentId, usize)> {
+        (self.sparse.holding(entity))
+            .filter_map(move |set| Some((set.component(), set.row(entity)?)))
     }
 
     fn values_of<'a>(&'a self, table: &'a Table) -> TableValues<'a> {

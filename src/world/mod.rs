@@ -10,6 +10,8 @@ mod changes;
 mod cloning;
 mod keepers;
 mod links;
+#[cfg(feature = "patches")]
+mod moving;
 mod names;
 mod notify;
 mod prefab;

@@ -1,0 +1,90 @@
+//! Finding the entities that another patch owns.
+
+use super::place::PlaceFunction;
+use crate::base::entity::Entity;
+use crate::parallel::segments::Segments;
+use crate::patches::cut::Place;
+use crate::patches::patch::Patch;
+use crate::query::{Query, QueryFilter};
+
+/// The test of a row is so light that smaller blocks would mostly add calls.
+const BLOCK_ROWS: usize = 2048;
+
+#[derive(Clone, Copy)]
+pub(super) struct Leaver {
+    pub(super) entity: Entity,
+    pub(super) destination: usize,
+}
+
+pub(super) struct Search {
+    patch: Patch,
+    /// The corners of a box in which every point stays. For any other the cut is asked, so the two cannot disagree.
+    min: [f64; 3],
+    max: [f64; 3],
+    by_block: Segments<Vec<Leaver>>,
+    leavers: Vec<Leaver>,
+}
+
+impl Search {
+    pub(super) fn new(patch: &Patch) -> Self {
+        let (mut min, mut max) = ([f64::NEG_INFINITY; 3], [f64::INFINITY; 3]);
+        let parts = (patch.cut.boxes().into_iter()).flat_map(|boxes| boxes.parts_of(patch.index));
+        for (number, (axis, part)) in parts.enumerate() {
+            // Unless points past an end wrap round to another part, they belong to the part at that end.
+            let wraps = axis.is_periodic && axis.parts > 1;
+            if wraps || part > 0 {
+                min[number] = axis.edge(part);
+            }
+            if wraps || part + 1 < axis.parts {
+                max[number] = axis.edge(part + 1).min(axis.max);
+            }
+        }
+        Self {
+            patch: patch.clone(),
+            min,
+            max,
+            by_block: Segments::default(),
+            leavers: Vec::new(),
+        }
+    }
+
+    /// Those of the latest run, in the order of its query.
+    pub(super) fn leavers(&self) -> &[Leaver] {
+        &self.leavers
+    }
+
+    pub(super) fn run<F: PlaceFunction<D, P>, D, P: Place, Filter: QueryFilter>(
+        &mut self,
+        query: Query<'_, (Entity, F::Data), Filter>,
+        function: &F,
+    ) {
+        // A panic in an earlier run may have left some.
+        self.by_block.clear();
+        self.leavers.clear();
+        let rows = query.into_loop().block_size(BLOCK_ROWS);
+        let buffers = self.by_block.split(rows.blocks().count());
+        rows.run(
+            |block, rows| {
+                let (leavers, min, max) = (&mut *buffers[block].claim(), self.min, self.max);
+                rows.for_each(|(entity, item)| {
+                    let place = function.place(item);
+                    if !place.is_within(&min, &max) {
+                        note_if_leaving(&self.patch, entity, place, leavers);
+                    }
+                });
+            },
+            |(), ()| (),
+        );
+        (self.by_block.drain()).for_each(|leavers| self.leavers.append(leavers));
+    }
+}
+
+#[inline(never)]
+fn note_if_leaving(patch: &Patch, entity: Entity, place: impl Place, leavers: &mut Vec<Leaver>) {
+    if let Some(destination) = patch.cut.owner(place).filter(|&it| it != patch.index) {
+        leavers.push(Leaver {
+            entity,
+            destination,
+        });
+    }
+}
