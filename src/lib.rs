@@ -234,6 +234,10 @@ struct RelationsPage;
 #[doc = include_str!("../docs/networks.md")]
 struct NetworksPage;
 
+#[cfg(all(doctest, feature = "csv"))]
+#[doc = include_str!("../docs/populations.md")]
+struct PopulationsPage;
+
 #[cfg(all(doctest, feature = "checkpoint"))]
 #[doc = include_str!("../docs/lattices.md")]
 struct LatticesPage;

@@ -193,6 +193,7 @@ impl fmt::Display for Error {
             Self::CheckpointMismatch { reason } => {
                 write!(f, "the checkpoint does not fit this container: {reason}")
             }
+            Self::BadTable { place, reason } => write!(f, "{place}: {reason}"),
             Self::Io { action, source } => write!(f, "could not {action}: {source}"),
             Self::Serialization { item, reason } => {
                 write!(f, "could not serialize {item}: {reason}")

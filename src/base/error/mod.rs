@@ -145,6 +145,10 @@ pub enum Error {
     /// The checkpoint is for other systems or types than the container has.
     #[non_exhaustive]
     CheckpointMismatch { reason: String },
+    /// A table that was to be spawned has a fault. `place` is its file and, if they are known, its line (or row,
+    /// for Parquet) and column.
+    #[non_exhaustive]
+    BadTable { place: String, reason: String },
     /// Reading or writing failed.
     #[non_exhaustive]
     Io {

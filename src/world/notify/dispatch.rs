@@ -104,7 +104,7 @@ impl World {
 
     /// As `earlier.and(later)`, but a failure that gives way is logged.
     #[inline]
-    pub(in crate::world) fn first_failure(
+    pub(crate) fn first_failure(
         &self,
         earlier: Result<(), Error>,
         later: Result<(), Error>,
