@@ -41,3 +41,16 @@ impl Ranks {
         Ok((notes.collect(), bodies))
     }
 }
+
+impl Ranks {
+    /// Whether `own` is true on any rank. Every rank must call it. Use it to agree on what only some may have
+    /// seen, such as an interrupt.
+    ///
+    /// # Errors
+    /// If another rank has left, or makes another call.
+    pub fn any(&self, own: bool) -> Result<bool, Error> {
+        let outgoing = Ok(vec![Vec::new(); self.count()]);
+        let (notes, _) = self.meet_noting("`any`", [own.into(), 0], outgoing)?;
+        Ok(notes.iter().any(|&[flag, _]| flag == 1))
+    }
+}
