@@ -30,7 +30,7 @@ impl Patches {
     /// # Errors
     /// As for [`Container::save`](crate::Container::save), or if a pass has failed since the last load.
     pub fn save(&mut self, folder: impl AsRef<Path>) -> Result<(), Error> {
-        self.check_in_step()?;
+        (self.driver.ranks).all_succeed("a save", self.check_in_step())?;
         let folder = Folder(folder.as_ref());
         let saved = self.save_in(folder);
         // The previous save, or else this one.

@@ -215,16 +215,12 @@ impl Driver {
 
     /// For a warning that all ranks have.
     pub(super) fn warn_once(&self, warning: &str) {
-        if self.position_of(0).is_some() {
+        if self.ranks.is_first() {
             self.warn(warning);
         }
     }
 
-    /// Logs through this rank's first patch.
     pub(super) fn warn(&self, warning: &str) {
-        if let Some(resident) = self.residents.first() {
-            let logger = &resident.container.world().ambient.logger;
-            logger.write(Level::Warning, None, warning);
-        }
+        (self.blueprint.builder.logger()).write(Level::Warning, None, warning);
     }
 }

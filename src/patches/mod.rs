@@ -15,7 +15,6 @@ mod mail;
 mod migrate;
 mod model;
 mod moving;
-mod noting;
 mod parcel;
 mod passes;
 mod patch;

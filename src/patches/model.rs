@@ -76,7 +76,9 @@ impl ContainerBuilder {
         let built = driver.build_missing();
         ranks.all_succeed("the making of the patches", built)?;
         driver.check_same_systems()?;
-        ranks.binding_warning().inspect(|words| driver.warn(words));
+        if let Some(warning) = ranks.binding_warning() {
+            driver.warn(&warning);
+        }
         Ok(Patches {
             driver,
             passes: 0,
@@ -92,6 +94,7 @@ impl ContainerBuilder {
 }
 
 impl Patches {
+    /// The caller must tell the other ranks of a refusal, since after a mismatch of calls they may have none.
     pub(super) fn check_in_step(&self) -> Result<(), Error> {
         self.disruption.map_or(Ok(()), |what| {
             Err(Error::PatchMismatch {
@@ -160,11 +163,10 @@ impl Patches {
     /// If a rank does not exist or the model cannot be saved, and nothing has moved. If a patch cannot be made or loaded on
     /// its new rank, only a load can go on.
     pub fn move_patches(&mut self, rank_of: impl FnMut(usize) -> usize) -> Result<(), Error> {
-        self.check_can_run()?;
         let placement = Vec::from_iter((0..self.driver.placement.len()).map(rank_of));
         let ranks = self.driver.ranks.count();
         let checked = match placement.iter().find(|&&rank| rank >= ranks) {
-            None => Ok(()),
+            None => self.check_can_run(),
             Some(rank) => Err(Error::InvalidArgument {
                 argument: "a patch's rank",
                 reason: format!("is {rank}, but the ranks are 0 to {}", ranks - 1),

@@ -16,7 +16,10 @@ impl Patches {
     /// patches come to different exchanges. They are then at different points, so passes and saves are refused until a
     /// [`load`](Self::load). A failed autosave leaves the pass whole.
     pub fn update(&mut self) -> Result<(), Error> {
-        self.check_can_run()?;
+        let call = format!("pass {}", self.passes);
+        if let Err(refusal) = self.check_can_run() {
+            return self.driver.ranks.all_succeed(&call, Err(refusal));
+        }
         let (passes, traffic) = (self.passes + 1, self.driver.ranks.traffic());
         let own_flags = || {
             let mut flags = Flags::default();
@@ -24,7 +27,7 @@ impl Patches {
             flags.is_balance_due = self.balancing.as_ref().is_some_and(|it| it.is_due(passes));
             flags
         };
-        let ran = (self.driver).run_pass(self.passes, &mut self.tally.own, own_flags);
+        let ran = (self.driver).run_pass(&call, &mut self.tally.own, own_flags);
         let flags = ran.inspect_err(|_| self.disruption = Some("a pass"))?;
         self.passes = passes;
         self.tally.add_pass(traffic, self.driver.ranks.traffic());

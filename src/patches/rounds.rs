@@ -2,9 +2,8 @@
 
 use super::driver::{Driver, failure_of};
 use super::exchange::{Arrival, Outgoing};
-use super::noting::Note;
 use super::profile::RankProfile;
-use super::ranks::Failure;
+use super::ranks::{Failure, Note};
 use super::resident::{Position, Resident};
 use crate::base::error::Error;
 use crate::base::sort::sort_by_key;
@@ -96,14 +95,14 @@ impl<'a> Envelope<'a> {
 }
 
 impl Driver {
-    /// Runs pass number `pass`, and returns the flags of its end. `own_flags` gives this rank's.
+    /// Runs a pass, and returns the flags of its end. `own_flags` gives this rank's.
     pub(super) fn run_pass(
         &mut self,
-        pass: u64,
+        call: &str,
         times: &mut RankProfile,
         own_flags: impl Fn() -> Flags,
     ) -> Result<Flags, Error> {
-        let result = self.run_rounds(&format!("pass {pass}"), times, own_flags);
+        let result = self.run_rounds(call, times, own_flags);
         if result.is_err() {
             // These failures come after the one that is returned, and were logged.
             let _ = self.for_each(Resident::end_pass);
@@ -126,7 +125,7 @@ impl Driver {
             );
             let mut envelopes = Vec::new();
             let outgoing = done.map(|()| self.address(&sent, &mut envelopes));
-            let (notes, received) = self.ranks.meet_noting(call, note, outgoing)?;
+            let (notes, received) = self.ranks.meet_with_note(call, note, outgoing)?;
             let flags = self.read_notes(&notes)?;
             if !flags.is_paused {
                 return Ok(flags);

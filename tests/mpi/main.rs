@@ -5,17 +5,20 @@
 mod failures;
 mod job;
 mod joining;
+mod patches;
 mod replicates;
 #[path = "../ranks/walk.rs"]
 mod walk;
 
 use job::{Failure, Job, SCENARIO_VARIABLE, Scenario};
 use libtest_mimic::{Arguments, Trial};
+use std::io::{Write, stderr};
 use std::process::ExitCode;
 
 const ALL: &[&[Scenario]] = &[
     failures::SCENARIOS,
     joining::SCENARIOS,
+    patches::SCENARIOS,
     replicates::SCENARIOS,
 ];
 
@@ -24,8 +27,12 @@ fn main() -> Result<ExitCode, Failure> {
     if let Ok(name) = std::env::var(SCENARIO_VARIABLE) {
         let scenario = scenarios.find(|scenario| scenario.name == name);
         let arguments = Vec::from_iter(std::env::args().skip(1));
-        (scenario.ok_or("no scenario has that name")?.rank)(&arguments)?;
-        return Ok(ExitCode::SUCCESS);
+        let Err(error) = (scenario.ok_or("no scenario has that name")?.rank)(&arguments) else {
+            return Ok(ExitCode::SUCCESS);
+        };
+        // In one write, or the ranks' messages could come out mixed.
+        stderr().write_all(format!("error: {error}\n").as_bytes())?;
+        return Ok(ExitCode::FAILURE);
     }
     let trials = scenarios.map(|scenario| {
         Trial::test(scenario.name, || {

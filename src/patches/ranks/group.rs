@@ -93,7 +93,6 @@ impl Ranks {
         self.0.rank == 0
     }
 
-    #[allow(dead_code, reason = "for the patches")]
     pub(crate) fn traffic(&self) -> Traffic {
         self.0.traffic.get()
     }

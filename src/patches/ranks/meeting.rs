@@ -4,7 +4,7 @@
 //! left, so all take the same next step without another word. That is why no mix of calls can hang.
 
 use super::group::{Departure, Ranks, Traffic};
-use super::transport::{Header, Purpose};
+use super::transport::{Header, Note, Purpose};
 use crate::base::error::{Error, describe};
 use std::time::Instant;
 use xxhash_rust::xxh3::xxh3_64;
@@ -38,16 +38,25 @@ impl Ranks {
     ///
     /// If the calls differ or a rank fails, all get an error, and can meet again. Of several failures they
     /// get the one with the lowest order, and then the lowest rank. Once a rank has left, every meeting fails.
-    #[allow(dead_code, reason = "for the patches")]
     pub(crate) fn meet(
         &self,
         call: &str,
         outgoing: Result<Vec<Vec<u8>>, Failure>,
     ) -> Result<Vec<Vec<u8>>, Error> {
+        Ok(self.meet_with_note(call, Note::default(), outgoing)?.1)
+    }
+
+    /// As [`meet`](Self::meet), and it also returns every rank's note.
+    pub(crate) fn meet_with_note(
+        &self,
+        call: &str,
+        note: Note,
+        outgoing: Result<Vec<Vec<u8>>, Failure>,
+    ) -> Result<(Vec<Note>, Vec<Vec<u8>>), Error> {
         let mut outgoing = outgoing.map_err(|failure| self.fail(call, failure))?;
         assert_eq!(outgoing.len(), self.count(), "each rank needs a body");
         let own = std::mem::take(&mut outgoing[self.rank()]);
-        self.swap(call, own, |rank| &outgoing[rank])
+        self.swap(call, note, own, |rank| &outgoing[rank])
     }
 
     /// As [`meet`](Self::meet), with one body for all.
@@ -57,9 +66,29 @@ impl Ranks {
         body: Result<Vec<u8>, Failure>,
     ) -> Result<Vec<Vec<u8>>, Error> {
         let body = body.map_err(|failure| self.fail(call, failure))?;
-        let mut bodies = self.swap(call, Vec::new(), |_| &body)?;
+        let (_, mut bodies) = self.swap(call, Note::default(), Vec::new(), |_| &body)?;
         bodies[self.rank()] = body;
         Ok(bodies)
+    }
+
+    /// Waits for all ranks. Each gets its own value back, unless any has failed.
+    pub(crate) fn all_succeed<T>(
+        &self,
+        call: &str,
+        own: Result<T, impl Into<Failure>>,
+    ) -> Result<T, Error> {
+        let value = own.map_err(|failure| self.fail(call, failure.into()))?;
+        self.tell_all(call, Ok(Vec::new())).map(|_| value)
+    }
+
+    /// Whether `own` is true on any rank. Every rank must call it. Use it to agree on what only some may have
+    /// seen, such as an interrupt.
+    ///
+    /// # Errors
+    /// If another rank has left, or makes another call.
+    pub fn any(&self, own: bool) -> Result<bool, Error> {
+        let (notes, _) = self.swap("`any`", [own.into(), 0], Vec::new(), |_| &[])?;
+        Ok(notes.iter().any(|&[flag, _]| flag == 1))
     }
 
     /// Makes sure that all ranks have the same `value`. If not, `explain` gets that of rank 0, and the first
@@ -83,18 +112,19 @@ impl Ranks {
     fn swap<'a>(
         &self,
         call: &str,
+        note: Note,
         own: Vec<u8>,
         body_for: impl Fn(usize) -> &'a [u8],
-    ) -> Result<Vec<Vec<u8>>, Error> {
+    ) -> Result<(Vec<Note>, Vec<Vec<u8>>), Error> {
         let outgoing = self.for_the_others(body_for);
-        let headers = self.arrive(call, &announce(call, &outgoing))?;
+        let headers = self.arrive(call, &announce(call, note, &outgoing))?;
         if let Some(rank) = first_failed(&headers) {
             let message = self.swap_texts("").swap_remove(rank);
             return Err(Error::RankFailed { rank, message });
         }
         let mut bodies = self.swap_bodies(&outgoing, &headers);
         bodies[self.rank()] = own;
-        Ok(bodies)
+        Ok((headers.iter().map(|it| it.note).collect(), bodies))
     }
 
     /// Attends a meeting with a failure, and returns the error that all agree on.
@@ -103,6 +133,7 @@ impl Ranks {
             purpose: Purpose::Failure,
             call: xxh3_64(call.as_bytes()),
             number: order,
+            note: Note::default(),
         };
         let headers = match self.arrive(call, &vec![header; self.count()]) {
             Ok(headers) => headers,
@@ -152,7 +183,7 @@ impl Ranks {
     /// A further round of a meeting that has gone wrong, in which the ranks explain themselves.
     fn swap_texts(&self, text: &str) -> Vec<String> {
         let outgoing = self.for_the_others(|_| text.as_bytes());
-        let headers = self.swap_headers(&announce("", &outgoing));
+        let headers = self.swap_headers(&announce("", Note::default(), &outgoing));
         let mut texts = self.swap_bodies(&outgoing, &headers);
         texts[self.rank()] = text.into();
         (texts.iter())
@@ -197,12 +228,13 @@ impl Ranks {
     }
 }
 
-fn announce(call: &str, bodies: &[&[u8]]) -> Vec<Header> {
+fn announce(call: &str, note: Note, bodies: &[&[u8]]) -> Vec<Header> {
     let call = xxh3_64(call.as_bytes());
     let header = |body: &&[u8]| Header {
         purpose: Purpose::Bodies,
         call,
         number: body.len() as u64,
+        note,
     };
     bodies.iter().map(header).collect()
 }

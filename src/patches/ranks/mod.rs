@@ -18,5 +18,4 @@ mod transport;
 
 pub use group::Ranks;
 
-#[allow(unused_imports, reason = "for the patches")]
-pub(crate) use {group::Traffic, meeting::Failure};
+pub(crate) use {group::Traffic, meeting::Failure, transport::Note};

@@ -78,8 +78,8 @@ impl Mpi {
 
     /// Ends the whole job if the others have not arrived within `limit`.
     fn swap_headers_within(&self, outgoing: &[Header], limit: Duration) -> Vec<Header> {
-        let outgoing: Vec<[u64; 3]> = outgoing.iter().map(to_words).collect();
-        let mut incoming = vec![[0_u64; 3]; outgoing.len()];
+        let outgoing: Vec<Words> = outgoing.iter().map(to_words).collect();
+        let mut incoming = vec![Words::default(); outgoing.len()];
         scope(|scope| {
             let (from, into) = (outgoing.as_flattened(), incoming.as_flattened_mut());
             let request = self.all.immediate_all_to_all_into(scope, from, into);
@@ -174,11 +174,20 @@ fn compare_versions(world: &SimpleCommunicator) -> Result<(), Error> {
     }
 }
 
-fn to_words(header: &Header) -> [u64; 3] {
-    [header.purpose as u64, header.call, header.number]
+type Words = [u64; 5];
+
+fn to_words(header: &Header) -> Words {
+    let [first, second] = header.note;
+    [
+        header.purpose as u64,
+        header.call,
+        header.number,
+        first,
+        second,
+    ]
 }
 
-fn from_words([purpose, call, number]: [u64; 3]) -> Header {
+fn from_words([purpose, call, number, note @ ..]: Words) -> Header {
     const PURPOSES: [Purpose; 4] = [
         Purpose::Bodies,
         Purpose::Failure,
@@ -189,5 +198,6 @@ fn from_words([purpose, call, number]: [u64; 3]) -> Header {
         purpose: PURPOSES[purpose as usize],
         call,
         number,
+        note,
     }
 }

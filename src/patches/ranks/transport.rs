@@ -24,7 +24,11 @@ pub(super) struct Header {
     pub(super) call: u64,
     /// The length of the body that follows, or the order of a failure.
     pub(super) number: u64,
+    pub(super) note: Note,
 }
+
+/// A few bits that a rank tells all others. They ride in the header, so they cost no message.
+pub(crate) type Note = [u64; 2];
 
 impl Header {
     pub(super) fn leaving(is_panic: bool) -> Self {
@@ -36,6 +40,7 @@ impl Header {
             },
             call: 0,
             number: 0,
+            note: Note::default(),
         }
     }
 }
