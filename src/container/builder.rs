@@ -254,6 +254,7 @@ impl ContainerBuilder {
             hub,
             services: Vec::new(),
             autosave: None,
+            recording: None,
             profile_hook: None,
             needs_start_up: true,
             has_chosen_clock: self.clock.is_some(),

@@ -2,6 +2,7 @@
 
 use super::Container;
 use super::link::{Link, Request};
+use super::recording_hook::Moment;
 use crate::base::codec::Saving;
 use crate::base::error::{Error, Fault};
 use crate::base::unwind::{Panic, catch};
@@ -70,7 +71,7 @@ impl Container {
     }
 
     pub(super) fn shut_down_systems_and_services(&mut self) -> Result<(), Error> {
-        let mut result = self.settle();
+        let mut result = self.settle().and(self.tell_recording(Moment::Shutdown));
         for serial in self.schedule.order().into_iter().rev() {
             if let Some(runner) = self.schedule.runner(serial) {
                 result = result

@@ -7,15 +7,26 @@ use crate::base::sync::Unshared;
 use crate::store::{Acquaintance, ComponentInfo, LinkedComponent};
 use crate::world::World;
 use std::any::TypeId;
+use std::sync::Arc;
 
 type LoadHook = Box<dyn FnMut(&mut World) -> SystemResult + Send>;
+
+/// What a load took its state from, so that a recording can go back to the same point.
+#[derive(Clone)]
+pub(crate) enum Source {
+    /// By the checksum of its records.
+    Checkpoint(u64),
+    /// By the address of its token, which it has if it was taken during a recording.
+    Snapshot(Option<Arc<()>>),
+}
 
 #[derive(Default)]
 pub(super) struct Loading {
     hooks: Unshared<Vec<LoadHook>>,
     /// The seed that the set-up chose, if it chose one, until a load has warned that it no longer counts.
     given_seed: Option<u64>,
-    has_loaded: bool,
+    /// The latest load, and the number of passes that it gave.
+    latest: Option<(Source, u64)>,
     /// The component types that a load could find, or that were warned of.
     settled_types: Vec<TypeId>,
 }
@@ -30,7 +41,7 @@ impl Loading {
 
     /// A seed that is set before any pass or load is part of the set-up, as the builder's is.
     pub(super) fn note_seed(&mut self, seed: u64, passes: u64) {
-        self.given_seed = (passes == 0 && !self.has_loaded).then_some(seed);
+        self.given_seed = (passes == 0 && self.latest.is_none()).then_some(seed);
     }
 }
 
@@ -39,9 +50,15 @@ impl Container {
         self.loading.hooks.get_mut().push(hook);
     }
 
+    /// Where the state comes from, if it was loaded and no pass has run since.
+    pub(crate) fn source(&self) -> Option<&Source> {
+        let (source, passes) = self.loading.latest.as_ref()?;
+        (*passes == self.passes()).then_some(source)
+    }
+
     /// When the new state is in place. Every hook runs; the first failure is returned, and others are logged.
-    pub(crate) fn announce_load(&mut self) -> Result<(), Error> {
-        self.loading.has_loaded = true;
+    pub(crate) fn announce_load(&mut self, source: Source) -> Result<(), Error> {
+        self.loading.latest = Some((source, self.passes()));
         let (seed, logger) = (self.world.ambient.seed, &self.hub.logger);
         if let Some(given) = self.loading.given_seed.take_if(|given| *given != seed) {
             let message = format!(

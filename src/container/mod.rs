@@ -18,6 +18,7 @@ mod message;
 mod own_thread;
 mod pass;
 mod profile_hook;
+mod recording_hook;
 #[cfg(feature = "registration")]
 mod registration;
 mod replicates;
@@ -38,7 +39,9 @@ pub use status::Status;
 
 pub(crate) use autosave::Autosave;
 pub(crate) use checkpoint::Timeline;
+pub(crate) use loading::Source;
 pub(crate) use profile_hook::ProfileHook;
+pub(crate) use recording_hook::{Moment, RecordingHook};
 
 use crate::base::clock::{Clock, Stopwatch, Time};
 use crate::base::error::{Error, Outcome};
@@ -82,6 +85,7 @@ pub struct Container {
     has_private_pool: bool,
     loading: loading::Loading,
     pub(crate) autosave: Option<Autosave>,
+    pub(crate) recording: Option<Box<dyn RecordingHook>>,
     pub(crate) profile_hook: Option<Box<dyn ProfileHook>>,
 }
 

@@ -1,6 +1,7 @@
 //! Running passes.
 
 use super::Container;
+use super::recording_hook::Moment;
 use crate::base::clock::{Step, Time};
 use crate::base::error::{Error, Fault};
 use crate::base::unwind::catch;
@@ -101,12 +102,18 @@ impl Container {
             if container.autosave.is_some() {
                 autosaved = Some(container.autosave_if_possible().map_err(Box::new));
             }
+            if let Err(error) = container.tell_recording(Moment::BeforeStages) {
+                return failure.note(Err(error));
+            }
             if !container.world.catalogue.queues_with_calendars.is_empty() {
                 let part = "a scheduled event's destructor";
                 failure.note(container.catch_destructor(part, World::deliver_scheduled_events));
             }
             container.advance_time(step);
             container.run_stages(failure);
+            if failure.exists() || container.host.is_cut_short() {
+                failure.note(container.tell_recording(Moment::StagesSkipped));
+            }
             if !container
                 .world
                 .catalogue

@@ -3,6 +3,7 @@
 use super::systems::Schedule;
 use crate::base::error::Error;
 use crate::system::SystemGroup;
+use crate::world::World;
 use rustc_hash::FxHashSet;
 use std::time::Duration;
 
@@ -46,6 +47,16 @@ impl Schedule {
                     .into(),
             })
         })
+    }
+
+    /// Runs a transient system while no stage does. It does nothing if there is none of this handle.
+    pub(crate) fn run_transient(&mut self, handle: &str, world: &mut World) -> Result<(), Error> {
+        self.check_world(world)?;
+        match self.find(handle).filter(|runner| runner.is_transient()) {
+            // SAFETY: it is transient, and this is the runners' world.
+            Some(runner) => unsafe { runner.run_between_stages(world) },
+            None => Ok(()),
+        }
     }
 
     /// After a load, whose elapsed time is `now`.

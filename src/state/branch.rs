@@ -85,11 +85,7 @@ impl ContainerBuilder {
         let bytes = origin.read()?;
         self.replicate(inputs, |input, builder| {
             let mut sim = model(builder).map_err(Into::into)?;
-            match origin {
-                Origin::File(_) => sim.load_from(&*bytes)?,
-                Origin::Bytes(bytes) => sim.load_from(bytes)?,
-                Origin::Snapshot(snapshot) => sim.restore(snapshot)?,
-            }
+            origin.load(&bytes, &mut sim)?;
             run(input, sim)
         })
     }
@@ -97,7 +93,7 @@ impl ContainerBuilder {
 
 impl Origin<'_> {
     /// Checks a checkpoint for damage. A file is read once, since an autosave could replace it between runs.
-    fn read(self) -> Result<Vec<u8>, Error> {
+    pub(crate) fn read(self) -> Result<Vec<u8>, Error> {
         let mut bytes = Vec::new();
         match self {
             Self::File(path) => file::read(path, FrameReader::verify_all, |file| {
@@ -109,5 +105,14 @@ impl Origin<'_> {
             Self::Snapshot(_) => {}
         }
         Ok(bytes)
+    }
+
+    /// Gives `sim` the origin's state. `read` is what [`read`](Self::read) returned.
+    pub(crate) fn load(self, read: &[u8], sim: &mut Container) -> Result<(), Error> {
+        match self {
+            Self::File(_) => sim.load_from(read),
+            Self::Bytes(bytes) => sim.load_from(bytes),
+            Self::Snapshot(snapshot) => sim.restore(snapshot),
+        }
     }
 }

@@ -41,6 +41,11 @@ impl<'a> FrameWriter<'a> {
         })
     }
 
+    /// Of all the records so far.
+    pub(super) fn checksum(&self) -> u64 {
+        self.checksum
+    }
+
     pub(super) fn finish(mut self) -> Result<(), Error> {
         self.end_record()
             .and_then(|()| self.output.flush())
@@ -177,6 +182,11 @@ impl<'a> FrameReader<'a> {
             record_len: 0,
             failure: None,
         })
+    }
+
+    /// Of all the records so far.
+    pub(super) fn checksum(&self) -> u64 {
+        self.checksum
     }
 
     pub(super) fn is_format_1(&self) -> bool {

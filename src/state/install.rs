@@ -7,7 +7,7 @@ use super::values::{Garbage, LoadedValues};
 use crate::base::error::Error;
 use crate::base::log::Level;
 use crate::base::unwind::FirstPanic;
-use crate::container::{Container, Timeline};
+use crate::container::{Container, Moment, Source, Timeline};
 use crate::schedule::Roster;
 use crate::store::Population;
 use crate::world::{Handles, SavedHandler};
@@ -43,7 +43,7 @@ pub(super) fn check_timeline(container: &Container, timeline: &Timeline) -> Resu
 /// Runs a load or a restore. `replace` reads the new state and installs it, or fails before it changes any.
 pub(super) fn replace_state(
     container: &mut Container,
-    replace: impl FnOnce(&mut Container, &mut FirstPanic) -> Result<(), Error>,
+    replace: impl FnOnce(&mut Container, &mut FirstPanic) -> Result<Source, Error>,
 ) -> Result<(), Error> {
     container.check_can_load()?;
     let (world, mut panics) = (container.world().id, FirstPanic::default());
@@ -52,7 +52,10 @@ pub(super) fn replace_state(
     if result.is_err() && container.world().id == world {
         container.world_mut().store.disown_since(known_types);
     }
-    let result = result.and_then(|()| container.announce_load());
+    let result = result.and_then(|source| {
+        let announced = container.announce_load(source);
+        announced.and(container.tell_recording(Moment::Loaded))
+    });
     panics.resume();
     result
 }

@@ -2,6 +2,7 @@
 
 use super::file;
 use crate::base::error::Error;
+use crate::base::unwind::catch;
 use crate::container::{Autosave, Container, Every};
 use std::path::Path;
 
@@ -43,7 +44,13 @@ impl Container {
             every.into(),
             |container, path| match path {
                 Some(path) => container.save(path),
-                None => container.save_to(std::io::sink()),
+                None => {
+                    // Nobody can load this one, so a recording has nothing to note.
+                    let recording = container.recording.take();
+                    let tried = catch(|| container.save_to(std::io::sink()));
+                    container.recording = recording;
+                    tried.unwrap_or_else(|panic| panic.resume())
+                }
             },
         )?);
         Ok(())

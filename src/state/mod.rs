@@ -77,14 +77,14 @@ impl Container {
     /// for a value that would not load as it is; or [`Error::Io`].
     pub fn save(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
         self.begin_save()?;
-        file::replace(path.as_ref(), |file| write::save(self, file))
+        file::replace(path.as_ref(), |file| write::save(self, file, true))
     }
 
     /// As [`save`](Self::save), to any writer. If a value is refused, the writer has the start of a
     /// checkpoint, which no load accepts.
     pub fn save_to(&mut self, mut writer: impl Write) -> Result<(), Error> {
         self.begin_save()?;
-        write::save(self, &mut writer)
+        write::save(self, &mut writer, false)
     }
 
     fn begin_save(&mut self) -> Result<(), Error> {

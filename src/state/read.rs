@@ -8,7 +8,7 @@ use super::records::{SystemRecord, section};
 use super::values::LoadedValues;
 use crate::base::error::Error;
 use crate::base::unwind::FirstPanic;
-use crate::container::Container;
+use crate::container::{Container, Source};
 use crate::schedule::Roster;
 use crate::world::SavedHandler;
 use std::borrow::Cow;
@@ -24,7 +24,7 @@ fn read_and_install(
     container: &mut Container,
     mut frames: FrameReader<'_>,
     panics: &mut FirstPanic,
-) -> Result<(), Error> {
+) -> Result<Source, Error> {
     frames.section(section::TIMELINE)?;
     let timeline = frames.record()?;
     check_timeline(container, &timeline)?;
@@ -48,6 +48,7 @@ fn read_and_install(
         all_kept.extend((!kept.is_empty()).then_some((position, kept)));
         systems.push(record);
     }
+    let source = Source::Checkpoint(frames.checksum());
     frames.finish()?;
 
     let mut incoming = Incoming {
@@ -63,7 +64,7 @@ fn read_and_install(
     incoming.prepare(container)?;
     let old = incoming.install(container, panics);
     panics.catch(|| drop(old));
-    Ok(())
+    Ok(source)
 }
 
 fn read_roster(frames: &mut FrameReader<'_>) -> Result<Roster, Error> {

@@ -9,7 +9,7 @@ use super::values::{ListedValues, LoadedValues};
 use super::visit::{ContainerVisitor, Visitor, visit_container};
 use crate::base::codec::{AnySlice, AnyValue, Batch, Codec, EncodeError, Saving};
 use crate::base::error::Error;
-use crate::container::{Container, Timeline};
+use crate::container::{Container, Moment, Source, Timeline};
 use crate::schedule::Roster;
 use crate::store::{ComponentInfo, StoreCopy};
 use crate::system::Runner;
@@ -35,6 +35,8 @@ pub struct Snapshot {
     systems: Vec<SystemRecord>,
     /// What `index` and then `systems` announce.
     values: Pieces,
+    /// What a recording knows it by.
+    token: Option<Arc<()>>,
 }
 
 impl fmt::Debug for Snapshot {
@@ -83,6 +85,11 @@ impl Container {
     pub fn snapshot_into(&mut self, snapshot: &mut Snapshot) -> Result<(), Error> {
         self.prepare_to_save()?;
         check_for_snapshot(self)?;
+        let token = self.recording.is_some().then(Arc::default);
+        if let Some(token) = &token {
+            self.tell_recording(Moment::Snapshot(token))?;
+        }
+        snapshot.token = token;
         self.world_mut().listeners.note_saved();
         snapshot.timeline = None;
         snapshot.systems.clear();
@@ -109,7 +116,7 @@ impl Container {
             incoming.prepare(container)?;
             let old = incoming.install(container, panics);
             container.world_mut().store.recycle(old, panics);
-            Ok(())
+            Ok(Source::Snapshot(snapshot.token.clone()))
         })
     }
 }

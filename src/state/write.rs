@@ -12,7 +12,7 @@ use super::visit::{ContainerVisitor, Visitor, visit_container};
 use super::write_rows::{encode_piece, write_rows};
 use crate::base::codec::{AnySlice, Codec, EncodeError, write_cbor};
 use crate::base::error::Error;
-use crate::container::{Container, Timeline};
+use crate::container::{Container, Moment, Timeline};
 use crate::schedule::Roster;
 use crate::system::Runner;
 use crate::world::{SavedHandler, World};
@@ -20,9 +20,16 @@ use std::any::Any;
 use std::io::Write;
 use std::sync::Arc;
 
-pub(super) fn save(container: &mut Container, output: &mut dyn Write) -> Result<(), Error> {
+pub(super) fn save(
+    container: &mut Container,
+    output: &mut dyn Write,
+    is_file: bool,
+) -> Result<(), Error> {
     let mut writer = Writer(FrameWriter::start(output)?);
     visit_container(container, &mut writer)?;
+    // No load accepts the checkpoint without its last frame, so it is never ahead of the recorded rows.
+    let checksum = writer.0.checksum();
+    container.tell_recording(Moment::Checkpoint { checksum, is_file })?;
     writer.0.finish()
 }
 

@@ -51,6 +51,7 @@ pub use watching::{Removed, Transitions};
 pub(crate) use ambient::LoopCost;
 pub(crate) use config::{OneSystem, Placement};
 pub(crate) use declare::{Dependency, Probe};
+pub(crate) use function::{IsFunction, ParamFunction};
 pub(crate) use label::{Label, SystemId, Target};
 pub(crate) use param::{Context, TiledRound};
 pub(crate) use rounds::{Ending, Rounds};

@@ -194,6 +194,9 @@ impl fmt::Display for Error {
                 write!(f, "the checkpoint does not fit this container: {reason}")
             }
             Self::Io { action, source } => write!(f, "could not {action}: {source}"),
+            Self::Recording { folder, reason } => {
+                write!(f, "cannot record into `{}`: {reason}", folder.display())
+            }
             Self::Serialization { item, reason } => {
                 write!(f, "could not serialize {item}: {reason}")
             }

@@ -180,6 +180,12 @@ pub enum Error {
         component: String,
         advice: String,
     },
+    /// A recording's folder belongs to another run or is damaged, or a write to it failed earlier.
+    #[non_exhaustive]
+    Recording {
+        folder: std::path::PathBuf,
+        reason: String,
+    },
 }
 
 impl Error {

@@ -135,7 +135,11 @@ impl Runner {
 }
 
 #[inline]
-fn require(resources: &[ResourceId], world: &mut World, system: &str) -> Result<(), Error> {
+pub(super) fn require(
+    resources: &[ResourceId],
+    world: &mut World,
+    system: &str,
+) -> Result<(), Error> {
     match resources
         .iter()
         .find(|&&id| !world.resources.is_present(id))

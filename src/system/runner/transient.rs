@@ -1,6 +1,7 @@
 //! Systems that are no part of the state: what they may do, and what a load does to them.
 
 use super::Runner;
+use super::conditions::require;
 use crate::base::codec::Saving;
 use crate::base::error::Error;
 use crate::system::state::Kept;
@@ -50,6 +51,32 @@ impl Runner {
             "write component `{}`; only read it, or make it `#[component(transient)]` and not `tracked`",
             component.name
         ))
+    }
+
+    /// Runs its body outside the stages, whatever its conditions say.
+    ///
+    /// # Safety
+    /// It is transient, and was built for `world`.
+    pub(crate) unsafe fn run_between_stages(&mut self, world: &mut World) -> Result<(), Error> {
+        require(&self.needs.required, world, &self.handle)?;
+        // A profile knows only the stages of the pass.
+        let span_log = world.ambient.pool.span_log.take();
+        // SAFETY: the caller's promise.
+        let ran = unsafe { self.run_alone(world) };
+        world.ambient.pool.span_log = span_log;
+        self.flush(world, world.id);
+        self.skip_changes(world);
+        let fault = ran
+            .err()
+            .into_iter()
+            .chain(self.report.faults.drain(..))
+            .next();
+        fault.map_or(Ok(()), |fault| Err(fault.in_system(&self.handle)))
+    }
+
+    /// Between passes, makes it as if it had run in the last. The present tick is also the next stage's.
+    pub(crate) fn skip_changes(&mut self, world: &World) {
+        self.note_run(world.ambient.time, world.store.ticks.now.saturating_sub(1));
     }
 
     /// After a load, makes it as if newly added, but for its own values. The event queues move their readers.
