@@ -194,6 +194,14 @@ struct ContainersPage;
 #[doc = include_str!("../docs/long-runs.md")]
 struct LongRunsPage;
 
+#[cfg(all(doctest, feature = "csv"))]
+#[doc = include_str!("../docs/recording.md")]
+struct RecordingPage;
+
+#[cfg(all(doctest, feature = "csv"))]
+#[doc = include_str!("../docs/sweeps.md")]
+struct SweepsPage;
+
 #[cfg(doctest)]
 #[doc = include_str!("../docs/neighbours.md")]
 struct NeighboursPage;

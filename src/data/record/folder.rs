@@ -1,0 +1,66 @@
+//! Where tables go, and in what form.
+
+use crate::base::error::Error;
+use std::path::{Path, PathBuf};
+
+/// The form of a recording's tables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// The file `NAME.csv`, with text exactly as it is.
+    Csv,
+    /// The same, but text that a spreadsheet would take for a formula has a `'` before it.
+    SpreadsheetCsv,
+    /// The folder `NAME`, whose Parquet files are read as one table.
+    #[cfg(feature = "parquet")]
+    Parquet,
+}
+
+/// Where a [recording](crate::Container::record) or a [sweep](crate::data::Sweep) puts its tables.
+#[derive(Clone, Debug)]
+pub struct Folder {
+    pub(super) path: PathBuf,
+    pub(super) format: Format,
+    pub(super) overwrites: bool,
+}
+
+impl Folder {
+    /// The folder is made if there is none.
+    pub fn new(path: impl AsRef<Path>, format: Format) -> Self {
+        Self {
+            path: path.as_ref().to_owned(),
+            format,
+            overwrites: false,
+        }
+    }
+
+    /// Whether to replace the tables of a folder that holds another run, or other files. Otherwise that is an error.
+    /// A recording whose checkpoint the folder knows resumes all the same, but a sweep begins again.
+    #[must_use]
+    pub fn overwrite(self, overwrites: bool) -> Self {
+        Self { overwrites, ..self }
+    }
+
+    pub(crate) fn overwrites(&self) -> bool {
+        self.overwrites
+    }
+
+    /// The place for all that is no table. Readers of tables pass over a name with a leading dot.
+    pub(super) fn notes(&self) -> PathBuf {
+        self.path.join(".recording")
+    }
+
+    pub(super) fn error(&self, reason: impl Into<String>) -> Error {
+        Error::Recording {
+            folder: self.path.clone(),
+            reason: reason.into(),
+        }
+    }
+
+    /// For a folder that is not this run's.
+    pub(super) fn refusal(&self, cause: &str) -> Error {
+        self.error(format!(
+            "{cause}; choose a new folder, or ask to replace its tables with `Folder::overwrite(true)`"
+        ))
+    }
+}

@@ -1,0 +1,160 @@
+//! The public sweep, which does all its steps in one process.
+
+use super::report::{Progress, SweepReport};
+use super::runs::Runs;
+use crate::base::error::{BoxError, Error, SystemResult};
+use crate::container::{Container, ContainerBuilder};
+use crate::data::record::{Folder, Tables, fingerprint};
+use crate::state::Origin;
+use serde::Serialize;
+use std::fmt;
+use std::sync::{Mutex, PoisonError};
+
+/// A run for each set of parameters and each seed. All record into one set of tables, whose first columns are the
+/// parameters and `seed`. Started again, it does only the runs that have not finished. See `docs/sweeps.md`.
+///
+/// ```
+/// # use weft_ecs::prelude::*;
+/// use weft_ecs::data::{Folder, Format, Sweep, Tables};
+/// # let folder = tempfile::tempdir()?;
+/// # let out = folder.path();
+///
+/// #[derive(serde::Serialize)]
+/// struct Founders(usize);
+///
+/// let tables = || Tables::new().series("population", |all: Query<Entity>| all.len());
+/// let report = Sweep::new(Folder::new(out, Format::Csv), [Founders(2), Founders(8)], 1..=3, tables).run(
+///     Container::builder(),
+///     |_, builder| builder.build(),
+///     |founders, sim| {
+///         (0..founders.0).for_each(|_| _ = sim.world_mut().spawn(()));
+///         Ok(sim.run(10)?)
+///     },
+/// )?;
+/// assert_eq!(report.finished, 6);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[must_use = "call `run` or `branch`"]
+pub struct Sweep<'a, P> {
+    /// `run` and `branch` report a mistake.
+    pub(crate) runs: Result<Runs<'a, P>, Error>,
+    pub(crate) on_progress: Box<dyn FnMut(Progress) + Send + 'a>,
+}
+
+impl<'a, P: Serialize + Sync> Sweep<'a, P> {
+    /// `grid` is a [`Grid`](super::Grid) or any other list. `tables` is called for each run.
+    pub fn new(
+        folder: Folder,
+        grid: impl IntoIterator<Item = P>,
+        seeds: impl IntoIterator<Item = u64>,
+        tables: impl Fn() -> Tables + Sync + 'a,
+    ) -> Self {
+        Self {
+            runs: Runs::new(
+                folder,
+                Vec::from_iter(grid),
+                Vec::from_iter(seeds),
+                Box::new(tables),
+            ),
+            on_progress: Box::new(drop),
+        }
+    }
+
+    /// Has `report` called before the first run and after each, one call at a time.
+    pub fn on_progress(self, report: impl FnMut(Progress) + Send + 'a) -> Self {
+        Self {
+            on_progress: Box::new(report),
+            ..self
+        }
+    }
+
+    /// Does the runs over the pool that `builder` describes, as [`replicate`](ContainerBuilder::replicate) does. For each,
+    /// `model` makes a container from a builder that has the run's seed, the recording begins, and `run` runs the passes.
+    ///
+    /// # Errors
+    /// As for [`Container::record`], also if the folder holds another sweep; or [`Error::InvalidArgument`] if there is no
+    /// run, or two are alike. A run that fails or panics is no error, but is listed in the report.
+    pub fn run<E: Into<BoxError>>(
+        self,
+        builder: ContainerBuilder,
+        model: impl Fn(&P, ContainerBuilder) -> Result<Container, E> + Sync,
+        run: impl Fn(&P, &mut Container) -> SystemResult + Sync,
+    ) -> Result<SweepReport, Error> {
+        let model = |parameters: &P, seed: u64, builder: ContainerBuilder| {
+            model(parameters, builder.seed(seed)).map_err(Into::into)
+        };
+        self.run_all(builder, None, model, run)
+    }
+
+    /// As [`run`](Self::run), but each container loads `origin` and then gets the run's seed. A load would undo what
+    /// `model` did with the parameters, so only `run` gets them.
+    ///
+    /// # Errors
+    /// As for `run`, and if `model` fails or cannot load the origin, which is tried once beforehand.
+    pub fn branch<'o, E: Into<BoxError>>(
+        self,
+        builder: ContainerBuilder,
+        origin: impl Into<Origin<'o>>,
+        model: impl Fn(ContainerBuilder) -> Result<Container, E> + Sync,
+        run: impl Fn(&P, &mut Container) -> SystemResult + Sync,
+    ) -> Result<SweepReport, Error> {
+        let origin = origin.into();
+        let bytes = origin.read()?;
+        let load = |builder: ContainerBuilder| {
+            let mut sim = model(builder).map_err(|error| Error::Failed {
+                part: "the model".into(),
+                source: error.into(),
+            })?;
+            origin.load(&bytes, &mut sim).map(|()| sim)
+        };
+        let origin = fingerprint(&mut load(builder.clone())?);
+        let model = |_: &P, seed: u64, builder: ContainerBuilder| {
+            let mut sim = load(builder)?;
+            sim.set_seed(seed);
+            Ok(sim)
+        };
+        self.run_all(builder, Some(&origin), model, run)
+    }
+
+    fn run_all(
+        self,
+        builder: ContainerBuilder,
+        origin: Option<&str>,
+        model: impl Fn(&P, u64, ContainerBuilder) -> Result<Container, BoxError> + Sync,
+        run: impl Fn(&P, &mut Container) -> SystemResult + Sync,
+    ) -> Result<SweepReport, Error> {
+        let (mut runs, mut report) = (self.runs?, self.on_progress);
+        let prepared = runs.prepare(origin)?;
+        let (total, unfinished) = (runs.len(), &prepared.unfinished);
+        let progress = Progress {
+            finished: total - unfinished.len(),
+            failed: 0,
+            total,
+        };
+        report(progress);
+        let tally = Mutex::new((progress, report, Vec::new()));
+        let reported = builder.replicate(unfinished, |&number, builder| {
+            let result = runs.run(number, builder, &model, &run);
+            let (progress, report, failures) =
+                &mut *tally.lock().unwrap_or_else(PoisonError::into_inner);
+            progress.finished += usize::from(result.is_ok());
+            failures.extend(result.err().map(|error| (number, error)));
+            progress.failed = failures.len();
+            report(*progress);
+            Ok(())
+        })?;
+        let (.., failures) = tally.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let finished = runs.finish(prepared, failures)?;
+        // Only the function that hears of progress can have panicked there.
+        reported
+            .into_iter()
+            .collect::<Result<(), _>>()
+            .map(|()| finished)
+    }
+}
+
+impl<P> fmt::Debug for Sweep<'_, P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Sweep").finish_non_exhaustive()
+    }
+}
