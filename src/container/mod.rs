@@ -20,6 +20,7 @@ mod pass;
 #[cfg(feature = "patches")]
 mod pausing;
 mod profile_hook;
+mod recording_hook;
 #[cfg(feature = "registration")]
 mod registration;
 mod replicates;
@@ -41,9 +42,11 @@ pub use status::Status;
 
 pub(crate) use autosave::Autosave;
 pub(crate) use checkpoint::Timeline;
+pub(crate) use loading::Source;
 #[cfg(feature = "patches")]
 pub(crate) use pausing::PausedPass;
 pub(crate) use profile_hook::ProfileHook;
+pub(crate) use recording_hook::{Moment, RecordingHook};
 
 use crate::base::clock::{Clock, Stopwatch, Time};
 use crate::base::error::{Error, Outcome};
@@ -89,6 +92,7 @@ pub struct Container {
     postponed_stop: Option<bool>,
     loading: loading::Loading,
     pub(crate) autosave: Option<Autosave>,
+    pub(crate) recording: Option<Box<dyn RecordingHook>>,
     pub(crate) profile_hook: Option<Box<dyn ProfileHook>>,
 }
 

@@ -14,11 +14,41 @@ use std::fmt;
 /// It lasts until the entity migrates or dies. For a reference that lasts longer, use a [`Key`](super::Key).
 /// Addresses sort by patch, and then as entities do.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "Written", from = "Written")]
 pub struct Address {
     patch: u32,
-    // The parts of an `Entity`, since a value that holds one may not leave its patch.
+    // The parts of an `Entity`, which take less room beside the patch.
     index: u32,
     generation: u32,
+}
+
+/// It has an entity as tables do, so that they join. It is no `Entity`, since that may not leave its patch.
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Address")]
+struct Written {
+    patch: u32,
+    entity: u64,
+}
+
+impl From<Address> for Written {
+    #[inline]
+    fn from(address: Address) -> Self {
+        Self {
+            patch: address.patch,
+            entity: u64::from(address.generation) << 32 | u64::from(address.index),
+        }
+    }
+}
+
+impl From<Written> for Address {
+    #[inline]
+    fn from(Written { patch, entity }: Written) -> Self {
+        Self {
+            patch,
+            index: entity as u32,
+            generation: (entity >> 32) as u32,
+        }
+    }
 }
 
 impl Address {
@@ -45,8 +75,7 @@ impl Address {
     /// The entity's id, which means something only on its own patch.
     #[inline]
     pub fn entity(self) -> Entity {
-        Entity::from_bits(u64::from(self.generation) << 32 | u64::from(self.index))
-            .unwrap_or(Entity::PLACEHOLDER)
+        Entity::from_bits(Written::from(self).entity).unwrap_or(Entity::PLACEHOLDER)
     }
 }
 

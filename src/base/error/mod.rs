@@ -202,6 +202,12 @@ pub enum Error {
     /// The ranks differ in something that must be the same on all, such as the call that they make.
     #[non_exhaustive]
     RankMismatch { reason: String },
+    /// A recording's folder belongs to another run or is damaged, or a write to it failed earlier.
+    #[non_exhaustive]
+    Recording {
+        folder: std::path::PathBuf,
+        reason: String,
+    },
 }
 
 impl Error {
