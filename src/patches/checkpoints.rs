@@ -31,6 +31,7 @@ impl Patches {
     /// As for [`Container::save`](crate::Container::save), or if a pass has failed since the last load.
     pub fn save(&mut self, folder: impl AsRef<Path>) -> Result<(), Error> {
         (self.driver.ranks).all_succeed("a save", self.check_in_step())?;
+        self.join_recording()?;
         let folder = Folder(folder.as_ref());
         let saved = self.save_in(folder);
         // The previous save, or else this one.
@@ -38,7 +39,8 @@ impl Patches {
             folder.remove_unlisted();
             Ok(Vec::new())
         });
-        saved.and(tidied.map(drop))
+        saved.and(tidied)?;
+        self.gather_recording()
     }
 
     fn save_in(&mut self, folder: Folder<'_>) -> Result<(), Error> {
@@ -101,6 +103,7 @@ impl Patches {
         self.disruption = loaded.is_err().then_some("a load");
         if loaded.is_ok() {
             (self.driver.blueprint.seed, self.passes) = (manifest.seed, manifest.passes);
+            self.loaded_at = Some(self.passes);
         }
         loaded
     }

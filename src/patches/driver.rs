@@ -57,6 +57,8 @@ pub(super) struct Driver {
     pub(super) placement: Vec<usize>,
     /// By patch number. Some are missing after a move that failed.
     pub(super) residents: Vec<Resident>,
+    /// Whether some rank may have a patch that has yet to join the recording.
+    pub(super) has_newcomers: bool,
     // Last, so that the patches shut down before this rank says goodbye.
     pub(super) ranks: Ranks,
 }
@@ -165,6 +167,7 @@ impl Driver {
 
     /// Makes the containers that this rank should have and has not.
     pub(super) fn build_missing(&mut self) -> Result<(), Failure> {
+        self.has_newcomers = true;
         let is_missing = |&patch: &usize| {
             self.placement[patch] == self.ranks.rank() && self.position_of(patch).is_none()
         };

@@ -21,6 +21,7 @@ mod patch;
 mod placement;
 mod profile;
 mod ranks;
+mod recording;
 mod resident;
 mod rhythm;
 mod rounds;

@@ -7,6 +7,7 @@ use super::patch::Patch;
 use super::placement;
 use super::profile::{PatchesProfile, Tally};
 use super::ranks::Ranks;
+use super::recording::Recording;
 use super::rhythm::Rhythm;
 use super::shared_random::toggle_seed;
 use crate::base::error::{Error, Fault, Outcome};
@@ -37,6 +38,9 @@ pub struct Patches {
     pub(super) has_warned_of_waiting: bool,
     pub(super) balancing: Option<Rhythm>,
     pub(super) tally: Tally,
+    /// The number of passes that the latest load gave.
+    pub(super) loaded_at: Option<u64>,
+    pub(super) recording: Option<Recording>,
 }
 
 impl ContainerBuilder {
@@ -71,6 +75,7 @@ impl ContainerBuilder {
             },
             pool,
             residents: Vec::new(),
+            has_newcomers: true,
             ranks: ranks.clone(),
         };
         let built = driver.build_missing();
@@ -89,6 +94,8 @@ impl ContainerBuilder {
             has_warned_of_waiting: false,
             balancing: None,
             tally: Tally::default(),
+            loaded_at: None,
+            recording: None,
         })
     }
 }
@@ -181,6 +188,7 @@ impl Patches {
     }
 
     pub(super) fn move_to(&mut self, placement: Vec<usize>) -> Result<(), Error> {
+        self.join_recording()?;
         self.driver.move_to(placement).map_err(|error| match error {
             MoveError::Harmless(error) => error,
             MoveError::Lost(error) => {

@@ -20,6 +20,7 @@ impl Patches {
         if let Err(refusal) = self.check_can_run() {
             return self.driver.ranks.all_succeed(&call, Err(refusal));
         }
+        self.join_recording()?;
         let (passes, traffic) = (self.passes + 1, self.driver.ranks.traffic());
         let own_flags = || {
             let mut flags = Flags::default();
@@ -57,7 +58,8 @@ impl Patches {
     /// The lowest patch's failure.
     pub fn stop(&mut self) -> Result<(), Error> {
         self.is_stopped = true;
-        (self.driver).everywhere("a stop", |resident| resident.container.stop())
+        let stopped = (self.driver).everywhere("a stop", |resident| resident.container.stop());
+        self.close_recording(stopped)
     }
 
     /// Whether the patches have shut down.

@@ -18,6 +18,7 @@ pub(super) struct Resident {
     pub(super) in_exchanges: Duration,
     /// The time that it has taken since the patches were last balanced.
     pub(super) load: Duration,
+    pub(super) is_recording: bool,
 }
 
 /// Where a patch is in its pass. All must be at the same place when they meet.
@@ -38,6 +39,7 @@ impl Resident {
             out: Outgoing::default(),
             in_exchanges: Duration::ZERO,
             load: Duration::ZERO,
+            is_recording: false,
         }
     }
 
