@@ -16,7 +16,12 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 // A feature gates only its own modules. What the core keeps for them is then unused, but still compiled.
 #![cfg_attr(
-    not(all(feature = "inspect", feature = "topics", feature = "registration")),
+    not(all(
+        feature = "csv",
+        feature = "inspect",
+        feature = "topics",
+        feature = "registration"
+    )),
     allow(dead_code, unused_imports, rustdoc::broken_intra_doc_links)
 )]
 

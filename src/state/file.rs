@@ -5,6 +5,9 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, BufReader, BufWriter, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
+/// What has failed, until it is known which file that was.
+const TRANSFER: &str = "transfer a checkpoint";
+
 /// Reads a whole checkpoint for damage, and keeps none of it.
 type Verify = fn(&mut dyn Read) -> Result<(), Error>;
 
@@ -57,7 +60,7 @@ fn open_verified(path: &Path, verify: Verify) -> Result<BufReader<File>, Error> 
 
 pub(super) fn io_error(source: io::Error) -> Error {
     Error::Io {
-        action: "transfer a checkpoint".into(),
+        action: TRANSFER.into(),
         source,
     }
 }
@@ -65,7 +68,8 @@ pub(super) fn io_error(source: io::Error) -> Error {
 fn naming(verb: &str, path: &Path, mut error: Error) -> Error {
     let path = path.display();
     match &mut error {
-        Error::Io { action, .. } => *action = format!("{verb} `{path}`"),
+        // A recording's failure names a file of its own.
+        Error::Io { action, .. } if action == TRANSFER => *action = format!("{verb} `{path}`"),
         Error::CorruptCheckpoint { reason } | Error::CheckpointMismatch { reason } => {
             *reason += &format!(" (file `{path}`)");
         }

@@ -145,6 +145,10 @@ impl Claim {
     /// Removes the tables and all notes, and gives the folder this layout.
     pub(super) fn clear(&mut self) -> Result<(), Error> {
         let (folder, notes) = (&self.folder, self.folder.notes());
+        // A kill must not leave a part of a member's rows beside the note that they are complete.
+        let (members, doomed) = (folder.members(), notes.join("doomed"));
+        disk::remove(&doomed)?;
+        disk::if_present(fs::rename(&members, doomed), &members)?;
         // The old layout goes last, so that after a kill the files that are left still have an owner.
         (disk::list(&notes)?.iter())
             .filter(|path| ![LOCK, LAYOUT].contains(&&*name_of(path)))

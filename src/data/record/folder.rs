@@ -50,7 +50,12 @@ impl Folder {
         self.path.join(".recording")
     }
 
-    pub(super) fn error(&self, reason: impl Into<String>) -> Error {
+    /// Where each member of a group has a folder of its own.
+    pub(super) fn members(&self) -> PathBuf {
+        self.notes().join("members")
+    }
+
+    pub(crate) fn error(&self, reason: impl Into<String>) -> Error {
         Error::Recording {
             folder: self.path.clone(),
             reason: reason.into(),

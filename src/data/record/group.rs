@@ -91,7 +91,7 @@ pub(crate) struct Member {
 
 impl Member {
     pub(crate) fn new(group: &Folder, number: usize) -> Self {
-        let path = group.notes().join("members").join(number.to_string());
+        let path = group.members().join(number.to_string());
         Self {
             own: Folder {
                 path,
@@ -139,4 +139,49 @@ fn end_note(folder: &Folder) -> PathBuf {
 
 fn write_end_note(folder: &Folder) -> Result<(), Error> {
     disk::replace(&end_note(folder), &folder.notes().join("draft"), |_| Ok(()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::clock::Time;
+    use crate::data::record::Format;
+
+    fn tables() -> Tables {
+        Tables::new().series("series", |time: Time| time.pass() * 10)
+    }
+
+    #[test]
+    fn members_move_between_containers_and_resume_from_an_earlier_save() -> Result<(), Error> {
+        let out = tempfile::tempdir().unwrap();
+        let folder = Folder::new(&out, Format::Csv);
+        let constants = Constants::none().with(Some("patch"), [0_u32, 1].iter())?;
+        let claim = |resumes: bool| Group::claim(&folder, &tables(), &constants, "two", resumes);
+        // A new container runs one pass, and is saved and dropped.
+        let step = |number: usize, from: Option<&Vec<u8>>| {
+            let (mut sim, mut bytes) = (Container::builder().build()?, Vec::new());
+            Member::new(&folder, number).record(&mut sim, &constants.row(number), tables())?;
+            from.map_or(Ok(()), |from| sim.load_from(&**from))?;
+            sim.update()?;
+            sim.save_to(&mut bytes).map(|()| bytes)
+        };
+        let text = || std::fs::read_to_string(out.path().join("series.csv")).unwrap();
+
+        let group = claim(false)?;
+        let saved = [step(0, None)?, step(1, None)?];
+        step(1, Some(&step(1, Some(&saved[1]))?))?;
+        group.gather(0..2)?;
+        assert!(text().ends_with("1,2,10\n1,3,20\n"));
+        group.end()?;
+
+        assert!(claim(false).is_err_and(|it| it.to_string().contains("has ended")));
+        let group = claim(true)?;
+        (0..2).try_for_each(|number| step(number, Some(&saved[number])).map(drop))?;
+        group.gather(0..2)?;
+        assert_eq!(
+            text(),
+            "patch,pass,value\n0,0,0\n0,1,0\n0,2,10\n1,0,0\n1,1,0\n1,2,10\n"
+        );
+        Ok(())
+    }
 }

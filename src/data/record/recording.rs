@@ -173,10 +173,6 @@ impl RecordingHook for Recording {
                 let last = self
                     .start(container)
                     .and_then(|()| self.write_last_rows(container));
-                if last.is_err() && self.ledger.is_attached {
-                    // The tables that have not failed still get their rows.
-                    drop(self.ledger.sync(&container.world().ambient.pool));
-                }
                 let ended = self.end(last.map(Some));
                 let handles = self.carriers.iter().map(|it| &it.handle);
                 handles.fold(ended, |result, it| {

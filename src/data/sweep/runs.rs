@@ -134,9 +134,14 @@ impl<'a, P: Serialize> Runs<'a, P> {
     ) -> Result<SweepReport, Error> {
         failures.sort_by_key(|(run, _)| *run);
         let has_failed = |run: &usize| failures.binary_search_by_key(run, |(it, _)| *it).is_ok();
-        prepared
-            .group
-            .gather((0..self.len()).filter(|run| !has_failed(run)))?;
+        let finished = Vec::from_iter((0..self.len()).filter(|run| !has_failed(run)));
+        if let Some(&run) = finished.iter().find(|&&run| !self.member(run).has_ended()) {
+            let run = self.constants.describe(run);
+            return Err(self.folder.error(format!(
+                "the rows of the run with {run} are missing; start the sweep again"
+            )));
+        }
+        prepared.group.gather(finished)?;
         let describe = |(run, error): (usize, Error)| {
             let (point, seed) = self.point_and_seed(run);
             FailedRun { point, seed, error }

@@ -9,6 +9,8 @@ use std::fmt;
 
 /// Only a type that contains itself is nested deeper.
 const DEEPEST: usize = 64;
+/// A type that contains itself twice doubles at each level, and would never get that deep.
+const MOST_PARTS: usize = 1 << 16;
 
 impl de::Error for Misfit {
     fn custom<T: fmt::Display>(reason: T) -> Self {
@@ -21,7 +23,7 @@ pub(super) fn for_each_sample<T: Deserialize<'static>>(
 ) -> Result<(), Misfit> {
     let mut sampler = Sampler::default();
     loop {
-        sampler.enums_with_more = 0;
+        (sampler.enums_with_more, sampler.parts) = (0, 0);
         visit(T::deserialize(&mut sampler).map_err(|reason| {
             Misfit::new(format_args!(
                 "`{}` does not show its columns ({reason}); record a plain struct of the values that you need, or use `Tables::series_like`",
@@ -42,6 +44,8 @@ struct Sampler {
     variants: FxHashMap<Vec<usize>, usize>,
     /// How many enums of this sample have something left to show.
     enums_with_more: usize,
+    /// How many parts of this sample have been made.
+    parts: usize,
 }
 
 impl Sampler {
@@ -50,8 +54,11 @@ impl Sampler {
         position: usize,
         make: impl FnOnce(&mut Self) -> Result<R, Misfit>,
     ) -> Result<R, Misfit> {
-        if self.path.len() == DEEPEST {
-            return Err(Misfit::new("it contains itself"));
+        self.parts += 1;
+        if self.path.len() == DEEPEST || self.parts > MOST_PARTS {
+            return Err(Misfit::new(format_args!(
+                "it contains itself, or has over {MOST_PARTS} parts"
+            )));
         }
         self.path.push(position);
         let made = make(self);

@@ -19,7 +19,7 @@ use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -66,16 +66,18 @@ impl ParquetParts {
         if part > 0 && self.rows.len() == 0 {
             disk::remove(&path)?;
         } else {
-            disk::replace(&path, &self.draft, |file| self.encode(file, pool))?;
+            disk::replace(&path, &self.draft, |file| {
+                file.write_all(&self.encode(pool)?)
+            })?;
         }
         self.written = self.rows.len();
         Ok(())
     }
 
     /// The columns are encoded side by side.
-    fn encode(&self, file: &mut File, pool: &Pool) -> io::Result<()> {
+    fn encode(&self, pool: &Pool) -> io::Result<Vec<u8>> {
         let settings = WriterProperties::builder().set_compression(Compression::SNAPPY);
-        let writer = ArrowWriter::try_new(file, self.schema.clone(), Some(settings.build()))?;
+        let writer = ArrowWriter::try_new(Vec::new(), self.schema.clone(), Some(settings.build()))?;
         let (mut writer, factory) = writer.into_serialized_writer()?;
         if self.rows.len() > 0 {
             let columns = factory.create_column_writers(0)?;
@@ -92,8 +94,7 @@ impl ParquetParts {
             }
             group.close()?;
         }
-        writer.close()?;
-        Ok(())
+        Ok(writer.into_inner()?)
     }
 
     fn encode_column(

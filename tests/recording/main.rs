@@ -1,0 +1,9 @@
+//! Recording tables, in every format that is built.
+
+mod columns;
+mod failures;
+mod files;
+mod folders;
+mod model;
+mod resuming;
+mod tables;
