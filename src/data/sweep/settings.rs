@@ -1,14 +1,14 @@
-//! The public sweep, which does all its steps in one process.
+//! The public sweep.
 
 use super::report::{Progress, SweepReport};
 use super::runs::Runs;
+use super::team::{Alone, Team};
 use crate::base::error::{BoxError, Error, SystemResult};
 use crate::container::{Container, ContainerBuilder};
 use crate::data::record::{Folder, Tables, fingerprint};
 use crate::state::Origin;
 use serde::Serialize;
 use std::fmt;
-use std::sync::{Mutex, PoisonError};
 
 /// A run for each set of parameters and each seed. All record into one set of tables, whose first columns are the
 /// parameters and `seed`. Started again, it does only the runs that have not finished. See `docs/sweeps.md`.
@@ -37,8 +37,9 @@ use std::sync::{Mutex, PoisonError};
 #[must_use = "call `run` or `branch`"]
 pub struct Sweep<'a, P> {
     /// `run` and `branch` report a mistake.
-    pub(crate) runs: Result<Runs<'a, P>, Error>,
-    pub(crate) on_progress: Box<dyn FnMut(Progress) + Send + 'a>,
+    runs: Result<Runs<'a, P>, Error>,
+    on_progress: Box<dyn FnMut(Progress) + Send + 'a>,
+    pub(crate) team: Box<dyn Team>,
 }
 
 impl<'a, P: Serialize + Sync> Sweep<'a, P> {
@@ -57,6 +58,7 @@ impl<'a, P: Serialize + Sync> Sweep<'a, P> {
                 Box::new(tables),
             ),
             on_progress: Box::new(drop),
+            team: Box::new(Alone),
         }
     }
 
@@ -99,7 +101,7 @@ impl<'a, P: Serialize + Sync> Sweep<'a, P> {
         run: impl Fn(&P, &mut Container) -> SystemResult + Sync,
     ) -> Result<SweepReport, Error> {
         let origin = origin.into();
-        let bytes = origin.read()?;
+        let bytes = self.team.all_have(origin.read())?;
         let load = |builder: ContainerBuilder| {
             let mut sim = model(builder).map_err(|error| Error::Failed {
                 part: "the model".into(),
@@ -107,7 +109,7 @@ impl<'a, P: Serialize + Sync> Sweep<'a, P> {
             })?;
             origin.load(&bytes, &mut sim).map(|()| sim)
         };
-        let origin = fingerprint(&mut load(builder.clone())?);
+        let origin = fingerprint(&mut self.team.all_have(load(builder.clone()))?);
         let model = |_: &P, seed: u64, builder: ContainerBuilder| {
             let mut sim = load(builder)?;
             sim.set_seed(seed);
@@ -123,33 +125,42 @@ impl<'a, P: Serialize + Sync> Sweep<'a, P> {
         model: impl Fn(&P, u64, ContainerBuilder) -> Result<Container, BoxError> + Sync,
         run: impl Fn(&P, &mut Container) -> SystemResult + Sync,
     ) -> Result<SweepReport, Error> {
-        let (mut runs, mut report) = (self.runs?, self.on_progress);
-        let prepared = runs.prepare(origin)?;
-        let (total, unfinished) = (runs.len(), &prepared.unfinished);
-        let progress = Progress {
-            finished: total - unfinished.len(),
-            failed: 0,
-            total,
-        };
+        let (team, mut report) = (&*self.team, self.on_progress);
+        let mut runs = team.all_have(self.runs)?;
+        let (identity, total, mut claim) = (runs.identity(origin), runs.len(), None);
+        let claimed = team.is_first().then(|| runs.claim(&identity));
+        let unfinished = (claimed.transpose()).map(|group| {
+            claim = group;
+            claim.as_ref().map_or(Vec::new(), |_| runs.unfinished())
+        });
+        let unfinished = team.share(&format!("sweep {identity}"), unfinished)?;
+
+        let kept = total - unfinished.len();
+        let (mut progress, mut failures) = (
+            Progress {
+                finished: kept,
+                failed: 0,
+                total,
+            },
+            Vec::new(),
+        );
+        if !team.is_first() {
+            report = Box::new(drop);
+        }
         report(progress);
-        let tally = Mutex::new((progress, report, Vec::new()));
-        let reported = builder.replicate(unfinished, |&number, builder| {
-            let result = runs.run(number, builder, &model, &run);
-            let (progress, report, failures) =
-                &mut *tally.lock().unwrap_or_else(PoisonError::into_inner);
+        let do_run =
+            |number: usize, builder: ContainerBuilder| runs.run(number, builder, &model, &run);
+        team.deal(builder, &unfinished, &do_run, &mut |number, result| {
             progress.finished += usize::from(result.is_ok());
             failures.extend(result.err().map(|error| (number, error)));
             progress.failed = failures.len();
-            report(*progress);
-            Ok(())
+            report(progress);
         })?;
-        let (.., failures) = tally.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let finished = runs.finish(prepared, failures)?;
-        // Only the function that hears of progress can have panicked there.
-        reported
-            .into_iter()
-            .collect::<Result<(), _>>()
-            .map(|()| finished)
+
+        failures.sort_by_key(|(run, _)| *run);
+        let gathered = claim.map_or(Ok(()), |group| runs.gather(&group, &failures));
+        team.all_have(gathered)?;
+        Ok(runs.report(kept, failures))
     }
 }
 
