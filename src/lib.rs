@@ -10,8 +10,8 @@
 //! Start at [`Container`], which runs systems on a [`World`]. [`IntoSystems`] lists the forms that a
 //! system can take, [`SystemParam`] its parameters, and [`Query`] the ways to visit entities.
 //!
-//! The cargo features `checkpoint`, `inspect`, `log`, `registration` and `topics` are on by default, and
-//! `tracing` is off. Each only adds items, and none changes a result.
+//! The cargo features `checkpoint`, `csv`, `inspect`, `log`, `patches`, `registration` and `topics` are on by
+//! default, and `mpi`, `parquet` and `tracing` are off. Each only adds items, and none changes a result.
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 // A feature gates only its own modules. What the core keeps for them is then unused, but still compiled.
@@ -19,6 +19,7 @@
     not(all(
         feature = "csv",
         feature = "inspect",
+        feature = "patches",
         feature = "topics",
         feature = "registration"
     )),

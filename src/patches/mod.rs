@@ -1,4 +1,8 @@
-//! One model cut into containers, over ranks.
+//! One model across machines, with the same result at any number of ranks.
+//!
+//! A [`Cut`] divides the model into patches, each an ordinary container, and [`Patches`] runs those on [`Ranks`]. They
+//! swap bytes at the exchanges [`migrate()`], [`halo()`], [`deliver`], [`settle()`] and [`combine()`]. The manual's page
+//! is `docs/patches.md`.
 
 mod address;
 mod boxes;
