@@ -3,7 +3,7 @@
 use super::flaw::Flaw;
 use super::header::Header;
 use super::parts::Part;
-use super::row::{Row, Wanted};
+use super::row::Row;
 use super::value::Value;
 use serde::de::value::StrDeserializer;
 use serde::de::{
@@ -46,50 +46,6 @@ impl Decoder {
                 return result;
             }
         }
-    }
-}
-
-/// Adds the names of the fields of `T`.
-pub(super) fn want_fields<T: DeserializeOwned>(wanted: &mut Wanted) {
-    drop(T::deserialize(FieldNames(wanted)));
-}
-
-/// Asks a type for its fields, and gives it no value.
-struct FieldNames<'a>(&'a mut Wanted);
-
-impl<'de> Deserializer<'de> for FieldNames<'_> {
-    type Error = Flaw;
-
-    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Flaw> {
-        self.0.takes_others = true;
-        Err(Flaw::new(""))
-    }
-
-    fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Flaw> {
-        visitor.visit_unit()
-    }
-
-    fn deserialize_newtype_struct<V: Visitor<'de>>(
-        self,
-        _: &str,
-        visitor: V,
-    ) -> Result<V::Value, Flaw> {
-        visitor.visit_newtype_struct(self)
-    }
-
-    fn deserialize_struct<V: Visitor<'de>>(
-        self,
-        _: &str,
-        fields: &[&str],
-        _: V,
-    ) -> Result<V::Value, Flaw> {
-        (self.0.names).extend(fields.iter().map(|&field| field.to_owned()));
-        Err(Flaw::new(""))
-    }
-
-    serde::forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf option unit_struct seq
-        tuple tuple_struct map enum identifier ignored_any
     }
 }
 
@@ -138,8 +94,12 @@ impl<'a> PartReader<'a> {
 
     #[inline]
     fn is_empty(self) -> bool {
-        self.part.own.iter().all(|&column| self.is_gap(column))
-            && (self.part.below.iter()).all(|&(column, _)| self.is_gap(column))
+        match self.part.own[..] {
+            [column] => self.is_gap(column),
+            [] => (self.part.below.iter()).all(|&(column, _)| self.is_gap(column)),
+            // Reading it says what is wrong.
+            _ => false,
+        }
     }
 
     #[inline]
@@ -337,7 +297,12 @@ impl<'de> Deserializer<'de> for PartReader<'_> {
         names: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Flaw> {
-        visitor.visit_enum(Variant(&self.plain(|value, _| value.variant(names))?))
+        let name = self.plain(|value, _| value.variant(names))?;
+        visitor.visit_enum(Variant {
+            name,
+            names,
+            parent: self,
+        })
     }
 }
 
@@ -386,15 +351,22 @@ impl<'de> SeqAccess<'de> for Children<'_> {
     }
 }
 
-/// The name of an enum's variant, which is all that a column can hold.
-struct Variant<'a>(&'a str);
+/// An enum's column has the variant's name. Its data is in further columns, such as `health.Ill.days`.
+struct Variant<'a> {
+    name: &'static str,
+    names: &'static [&'static str],
+    parent: PartReader<'a>,
+}
 
-impl Variant<'_> {
-    fn has_data<T>(self) -> Result<T, Flaw> {
-        Err(Flaw::new(format!(
-            "the variant `{}` has data; read its name and its data as fields of their own",
-            self.0
-        )))
+impl<'a> Variant<'a> {
+    fn read_data<T>(self, read: impl FnOnce(PartReader<'a>) -> Result<T, Flaw>) -> Result<T, Flaw> {
+        let mut variants = self.parent.part.fields(self.names).iter();
+        let part = (variants.find(|part| part.name == self.name)).expect("it is among the names");
+        let reader = PartReader {
+            part,
+            ..self.parent
+        };
+        read(reader).map_err(|flaw| reader.blame(flaw))
     }
 }
 
@@ -405,7 +377,7 @@ impl<'de> EnumAccess<'de> for Variant<'_> {
     #[inline]
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self), Flaw> {
         Ok((
-            seed.deserialize(StrDeserializer::<Flaw>::new(self.0))?,
+            seed.deserialize(StrDeserializer::<Flaw>::new(self.name))?,
             self,
         ))
     }
@@ -419,15 +391,19 @@ impl<'de> VariantAccess<'de> for Variant<'_> {
         Ok(())
     }
 
-    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, _: S) -> Result<S::Value, Flaw> {
-        self.has_data()
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Flaw> {
+        self.read_data(|data| seed.deserialize(data))
     }
 
-    fn tuple_variant<V: Visitor<'de>>(self, _: usize, _: V) -> Result<V::Value, Flaw> {
-        self.has_data()
+    fn tuple_variant<V: Visitor<'de>>(self, count: usize, visitor: V) -> Result<V::Value, Flaw> {
+        self.read_data(|data| data.deserialize_tuple(count, visitor))
     }
 
-    fn struct_variant<V: Visitor<'de>>(self, _: &[&str], _: V) -> Result<V::Value, Flaw> {
-        self.has_data()
+    fn struct_variant<V: Visitor<'de>>(
+        self,
+        names: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Flaw> {
+        self.read_data(|data| data.deserialize_struct("", names, visitor))
     }
 }

@@ -8,6 +8,7 @@
 
 mod csv_file;
 mod decoder;
+mod field_names;
 mod file;
 mod flaw;
 mod header;

@@ -1,6 +1,7 @@
 //! The user's types: made from rows, kept until all is checked, and then put into the world.
 
-use super::decoder::{Decoder, want_fields};
+use super::decoder::Decoder;
+use super::field_names::want_fields;
 use super::flaw::{Flaw, Rejection};
 use super::header::Header;
 use super::keys::KeyList;

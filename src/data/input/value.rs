@@ -100,14 +100,14 @@ impl<'a> Value<'a> {
     }
 
     /// The name as the enum spells it.
-    pub(super) fn variant(self, names: &'static [&'static str]) -> Result<Cow<'a, str>, Flaw> {
+    pub(super) fn variant(self, names: &'static [&'static str]) -> Result<&'static str, Flaw> {
         let text = self.text()?;
-        if names.contains(&&*text) {
-            return Ok(text);
+        if let Some(name) = names.iter().find(|&&name| name == text) {
+            return Ok(name);
         }
         let mut alike = names.iter().filter(|name| name.eq_ignore_ascii_case(&text));
         match (alike.next(), alike.next()) {
-            (Some(&name), None) => Ok(name.into()),
+            (Some(&name), None) => Ok(name),
             _ => Err(self.is_not(&format!("one of {}", listed(names)))),
         }
     }
