@@ -191,14 +191,14 @@ fn find_header(text: &str, wanted: &Wanted) -> Result<(usize, u8), Located> {
         return Err((None, Flaw::new("it is empty, and has not even a header")));
     };
     if best.found == 0 && !wanted.names.is_empty() {
-        let widest = (lines.iter().min_by_key(|line| Reverse(line.width()))).unwrap_or(best);
+        let likeliest = (lines.iter().find(|line| line.width() > 1)).unwrap_or(best);
         let reason = format!(
             "there is no header with the columns {}, separated by commas, semicolons or tabs; this \
              line has {}",
             listed(&wanted.names),
-            listed(&widest.header.0)
+            listed(&likeliest.header.0)
         );
-        return Err((Some(widest.offset), Flaw::new(reason)));
+        return Err((Some(likeliest.offset), Flaw::new(reason)));
     }
     // Rows that were taken for a title would be lost.
     let mut like_rows = lines.iter().filter(|line| {

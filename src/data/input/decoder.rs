@@ -15,11 +15,12 @@ use std::cell::Cell;
 /// For one row type and one header.
 ///
 /// Two things show only when serde has failed: that a field can do without a column, and that an `NA` was in a
-/// field that is no text. The decoder then notes it, and tries the row again. Each note is made once for a column.
+/// field that is no text. The decoder then notes it, and tries the row again. No note is made twice.
 pub(super) struct Decoder {
     root: Part,
-    /// For each column, whether `NA` and the like are no value of its field, and so must be gaps.
-    has_gaps: Vec<Cell<bool>>,
+    /// For each column, those of `NA` and the like that are no value of its field, and so must be gaps. Each has a
+    /// bit of its own, since a float can be `NaN` but not `NA`.
+    gaps: Vec<Cell<u8>>,
     has_learned: Cell<bool>,
 }
 
@@ -27,7 +28,7 @@ impl Decoder {
     pub(super) fn new(header: &Header) -> Self {
         Self {
             root: Part::root(header),
-            has_gaps: vec![Cell::new(false); header.0.len()],
+            gaps: vec![Cell::new(0); header.0.len()],
             has_learned: Cell::new(false),
         }
     }
@@ -78,8 +79,9 @@ impl<'a> PartReader<'a> {
 
     #[cold]
     fn note_gap(self, column: usize) {
-        let is_gap = self.row.file.missing.is_none() && self.row.value(column).looks_missing();
-        if is_gap && !self.decoder.has_gaps[column].replace(true) {
+        let (gaps, bit) = (&self.decoder.gaps[column], self.row.value(column).gap_bit());
+        if self.row.file.missing.is_none() && bit & !gaps.get() != 0 {
+            gaps.set(gaps.get() | bit);
             self.decoder.has_learned.set(true);
         }
     }
@@ -88,7 +90,10 @@ impl<'a> PartReader<'a> {
     fn is_gap(self, column: usize) -> bool {
         match self.row.value(column) {
             Value::Empty => true,
-            value => self.decoder.has_gaps[column].get() && value.looks_missing(),
+            value => {
+                let gaps = self.decoder.gaps[column].get();
+                gaps != 0 && gaps & value.gap_bit() != 0
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use super::flaw::Flaw;
 use super::header::Header;
 use super::row::{Row, Sink, Wanted};
-use super::value::{Value, is_usual_gap};
+use super::value::Value;
 use hashbrown::hash_table::{Entry, HashTable};
 use rustc_hash::FxBuildHasher;
 use std::fmt::Write;
@@ -132,7 +132,7 @@ impl KeyColumn {
             Value::Empty | Value::Text("") => return self.push_none(value),
             Value::Text(text) if self.has_integers && is_plain(text) => self.keys.push(text),
             Value::Text(text) if !self.has_integers => {
-                if self.is_foreign && row.file.missing.is_none() && is_usual_gap(text) {
+                if self.is_foreign && row.file.missing.is_none() && value.gap_bit() != 0 {
                     return Err(Flaw::new(format!(
                         "`{text}` could be a key, or mean that there is none; leave the field empty, or \
                          say which with `missing`"
@@ -140,7 +140,7 @@ impl KeyColumn {
                 }
                 self.keys.push(text);
             }
-            _ if row.file.missing.is_none() && value.looks_missing() => {
+            _ if row.file.missing.is_none() && value.gap_bit() != 0 => {
                 return self.push_none(value);
             }
             _ => self

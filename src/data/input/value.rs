@@ -18,20 +18,19 @@ pub(super) enum Value<'a> {
     Unsupported(&'a str),
 }
 
-/// Whether it is how R, a spreadsheet or a database writes a missing value.
-pub(super) fn is_usual_gap(text: &str) -> bool {
-    ["NA", "N/A", "#N/A", "NULL", "<NA>", "NaN"]
-        .iter()
-        .any(|gap| text.eq_ignore_ascii_case(gap))
-}
+/// How R, pandas, spreadsheets and databases write a missing value.
+const USUAL_GAPS: [&str; 7] = ["NaN", "", "NA", "N/A", "#N/A", "NULL", "<NA>"];
 
 impl<'a> Value<'a> {
-    pub(super) fn looks_missing(self) -> bool {
-        match self {
-            Self::Text(text) => text.is_empty() || is_usual_gap(text),
-            Self::Float(number) => number.is_nan(),
-            _ => false,
-        }
+    /// Which of the usual ways to write a missing value it is, as one bit, or 0 for none.
+    #[inline]
+    pub(super) fn gap_bit(self) -> u8 {
+        let position = match self {
+            Self::Text(text) => (USUAL_GAPS.iter()).position(|gap| text.eq_ignore_ascii_case(gap)),
+            Self::Float(number) if number.is_nan() => Some(0),
+            _ => None,
+        };
+        position.map_or(0, |position| 1 << position)
     }
 
     #[inline]
