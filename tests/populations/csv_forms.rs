@@ -229,6 +229,19 @@ fn options_settle_what_is_unclear() {
 }
 
 #[test]
+fn among_semicolons_a_point_must_be_shown_to_be_decimal() {
+    let (files, unclear) = (Files::new(), with_delimiter(";").replace("1250.5", "1.250"));
+    assert_eq!(rows::<Person>(&unclear).unwrap()[1].income, 1.25);
+    let unclear = unclear.replace("0.25", "12.000");
+    assert_begins(
+        &town_refusal(&unclear),
+        "people.csv, line 3, column `income`: `1.250` could have a decimal point or",
+    );
+    let file = InputFile::new(files.write("t.csv", unclear)).decimal_point();
+    assert_eq!(rows_of::<Person>(file).unwrap()[2].income, 12.0);
+}
+
+#[test]
 fn one_pass_of_a_recorded_table_can_be_picked() {
     #[derive(Deserialize, Debug, PartialEq)]
     struct Tree {

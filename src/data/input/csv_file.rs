@@ -17,7 +17,7 @@ pub(super) type Located = (Option<usize>, Flaw);
 pub(super) struct CsvRows<'a> {
     text: &'a str,
     reader: csv::Reader<&'a [u8]>,
-    delimiter: u8,
+    pub(super) delimiter: u8,
     has_quotes: bool,
     pub(super) header: Header,
     pub(super) header_offset: usize,
@@ -83,7 +83,10 @@ impl<'a> CsvRows<'a> {
     /// Files that were joined repeat their header. With one column, that could as well be a value.
     #[inline]
     fn is_header_again(&self) -> bool {
-        self.record.len() > 1
+        // The last name rules out nearly every row, at less cost than the walk.
+        let last = self.record.len() - 1;
+        last > 0
+            && (self.header.0.get(last)).is_some_and(|name| name == trimmed(&self.record[last]))
             && (self.record.iter().map(column_name)).eq(self.header.0.iter().map(String::as_str))
     }
 
@@ -204,7 +207,7 @@ fn find_header(text: &str, wanted: &Wanted) -> Result<(usize, u8), Located> {
     let mut like_rows = lines.iter().filter(|line| {
         line.offset < best.offset
             && line.delimiter == best.delimiter
-            && line.width() >= best.width().max(2)
+            && line.width() > (best.width() / 2).max(1)
             && !text[line.offset..].starts_with('#')
     });
     if let (Some(first), Some(_)) = (like_rows.next(), like_rows.next()) {

@@ -77,6 +77,16 @@ impl<'a> PartReader<'a> {
             .inspect_err(|_| self.note_gap(column))
     }
 
+    #[inline]
+    fn float<T>(self, convert: impl FnOnce(Value<'a>, bool) -> Result<T, Flaw>) -> Result<T, Flaw> {
+        let (number, row) = (self.plain(convert)?, self.row);
+        if row.points.is_open() {
+            let column = self.column()?;
+            (row.points).note(row.value(column), row.mark, row.column_name(column));
+        }
+        Ok(number)
+    }
+
     #[cold]
     fn note_gap(self, column: usize) {
         let (gaps, bit) = (&self.decoder.gaps[column], self.row.value(column).gap_bit());
@@ -197,12 +207,12 @@ impl<'de> Deserializer<'de> for PartReader<'_> {
 
     #[inline]
     fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Flaw> {
-        visitor.visit_f32(self.plain(Value::single)?)
+        visitor.visit_f32(self.float(Value::single)?)
     }
 
     #[inline]
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Flaw> {
-        visitor.visit_f64(self.plain(Value::double)?)
+        visitor.visit_f64(self.float(Value::double)?)
     }
 
     #[inline]

@@ -15,6 +15,8 @@ pub struct InputFile {
     /// Pairs of a column and the value that a row must have in it.
     pub(super) conditions: Vec<(String, String)>,
     pub(super) has_decimal_comma: bool,
+    /// Whether the user has said what the decimal mark is.
+    pub(super) is_decimal_mark_known: bool,
     /// `None` until the user says.
     pub(super) missing: Option<Vec<String>>,
 }
@@ -26,6 +28,7 @@ impl InputFile {
             path: path.as_ref().to_owned(),
             conditions: Vec::new(),
             has_decimal_comma: false,
+            is_decimal_mark_known: false,
             missing: None,
         }
     }
@@ -39,7 +42,14 @@ impl InputFile {
 
     /// Numbers are written `1,5`. One with a point is then refused, since that may separate thousands.
     pub fn decimal_comma(mut self) -> Self {
-        self.has_decimal_comma = true;
+        (self.has_decimal_comma, self.is_decimal_mark_known) = (true, true);
+        self
+    }
+
+    /// Numbers are written `1.5`. Only a file with semicolons needs this, and only if each of its floats with a
+    /// point could as well be thousands, as `1.250` could.
+    pub fn decimal_point(mut self) -> Self {
+        (self.has_decimal_comma, self.is_decimal_mark_known) = (false, true);
         self
     }
 

@@ -21,6 +21,7 @@ mod parquet_column;
 mod parquet_file;
 mod parts;
 mod places;
+mod points;
 mod population;
 mod reading;
 mod references;

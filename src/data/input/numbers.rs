@@ -87,7 +87,7 @@ fn with_point(text: &str, has_decimal_comma: bool) -> Option<Cow<'_, str>> {
 }
 
 /// Whether it begins like `1,234`, `12.000` or `1 234 567`.
-fn may_group_thousands(text: &str) -> bool {
+pub(super) fn may_group_thousands(text: &str) -> bool {
     let mut groups = (text.trim_start_matches(['-', '+']))
         .split([',', '.', ' ', '\'', '\u{a0}', '\u{202f}', '’']);
     let is_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());

@@ -5,6 +5,7 @@ use super::file::InputFile;
 use super::flaw::{Flaw, quoted};
 use super::header::Header;
 use super::places::{Origin, Places, line_at};
+use super::points::Points;
 use super::row::{Fields, Row, Sink, Wanted};
 use crate::base::error::Error;
 use std::path::{Path, PathBuf};
@@ -24,6 +25,7 @@ pub(super) fn read(file: &InputFile, sinks: &mut [&mut dyn Sink]) -> Result<Plac
         sinks,
         wanted,
         condition_columns: Vec::new(),
+        points: Points::default(),
         places: Places::default(),
     };
     if file.path.is_dir() {
@@ -46,6 +48,7 @@ struct Reading<'a, 's> {
     sinks: &'a mut [&'s mut dyn Sink],
     wanted: Wanted,
     condition_columns: Vec<usize>,
+    points: Points,
     places: Places,
 }
 
@@ -69,10 +72,12 @@ impl Reading<'_, '_> {
         let header_mark = Some(rows.header_offset);
         self.begin(&rows.header)
             .map_err(|flaw| (header_mark, flaw))?;
+        self.points = Points::new(rows.delimiter == b';' && !self.file.is_decimal_mark_known);
         while let Some(mark) = rows.next_row()? {
             self.take(Fields::Csv(&rows.record), &rows.header, mark, header_mark)?;
         }
-        Ok(())
+        let doubt = std::mem::take(&mut self.points).into_doubt();
+        doubt.map_or(Ok(()), |(mark, flaw)| Err((Some(mark), flaw)))
     }
 
     #[cfg(feature = "parquet")]
@@ -126,6 +131,8 @@ impl Reading<'_, '_> {
             fields,
             header,
             file,
+            points: &self.points,
+            mark,
         };
         let locate = |flaw: Flaw| {
             (

@@ -38,6 +38,10 @@ pub(super) fn resolve(
             let (key, table) = (reference.column.keys.get(row), &mut tables[reference.table]);
             let target = match key {
                 "" => Some(NO_ROW),
+                // Tables are often sorted by a foreign key.
+                _ if row > 0 && key == reference.column.keys.get(row - 1) => {
+                    Some(reference.targets[row - 1])
+                }
                 _ if table.is_distinct => Some(table.index.find_or_add(key)),
                 _ => table.index.find(key),
             };

@@ -5,6 +5,7 @@ use super::flaw::Flaw;
 use super::header::Header;
 #[cfg(feature = "parquet")]
 use super::parquet_column::Column;
+use super::points::Points;
 use super::value::Value;
 
 #[derive(Clone, Copy)]
@@ -19,6 +20,9 @@ pub(super) struct Row<'a> {
     pub(super) fields: Fields<'a>,
     pub(super) header: &'a Header,
     pub(super) file: &'a InputFile,
+    pub(super) points: &'a Points,
+    /// Its place in the file.
+    pub(super) mark: usize,
 }
 
 impl<'a> Row<'a> {
