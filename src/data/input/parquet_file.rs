@@ -85,7 +85,7 @@ impl ParquetBatches {
     }
 }
 
-/// The `parquet` crate panics on some damaged files.
+/// A damaged file may make the `parquet` crate panic.
 fn guarded<T, E: Display>(step: impl FnOnce() -> Result<T, E>) -> Result<T, Flaw> {
     (catch(step).map_err(|panic| damaged(panic.into_message()))?).map_err(damaged)
 }
