@@ -4,6 +4,7 @@ mod csv_forms;
 mod failures;
 #[cfg(feature = "parquet")]
 mod parquet_files;
+mod recorded;
 mod references;
 mod row_types;
 mod town;

@@ -182,6 +182,14 @@ fn numbers_are_exact_and_text_stays_text() {
 }
 
 #[test]
+fn a_nested_value_may_be_missing_as_r_writes_it() {
+    let read = values::<Option<Vec2>>("x.0,x.1\nNA,NA\n1,2\n");
+    assert_eq!(read, [None, Some(Vec2::new(1.0, 2.0))]);
+    let message = rows::<One<Option<Vec2>>>("x.0,x.1\nNA,NA\nNA,2\n").unwrap_err();
+    assert_eq!(message, "t.csv, line 3, column `x.0`: `NA` is not a number");
+}
+
+#[test]
 fn a_type_that_refuses_a_value_gets_its_place_named() {
     let message = rows::<One<NonZeroU8>>("X\n1\n0\n").unwrap_err();
     assert_begins(

@@ -107,11 +107,22 @@ impl<'a> PartReader<'a> {
         }
     }
 
+    /// serde stops at the first `NA` that it cannot read, so that one speaks for the other columns too.
+    fn are_all_gaps(self) -> bool {
+        let mut filled = (self.part.below.iter().map(|&(column, _)| column))
+            .filter(|&column| !matches!(self.row.value(column), Value::Empty));
+        filled.clone().next().is_none()
+            || (filled
+                .clone()
+                .all(|column| self.row.value(column).gap_bit() != 0)
+                && filled.any(|column| self.is_gap(column)))
+    }
+
     #[inline]
     fn is_empty(self) -> bool {
         match self.part.own[..] {
             [column] => self.is_gap(column),
-            [] => (self.part.below.iter()).all(|&(column, _)| self.is_gap(column)),
+            [] => self.are_all_gaps(),
             // Reading it says what is wrong.
             _ => false,
         }
