@@ -6,5 +6,6 @@ pub use input::{InputFile, InputTable, Population, Rejection, Spawned};
 pub(crate) mod record;
 pub(crate) mod sweep;
 
+pub use input::{InputFile, InputTable, Population, Rejection, Spawned};
 pub use record::{Folder, Format, Recorded, Tables};
 pub use sweep::{FailedRun, Grid, Progress, Sweep, SweepReport};

@@ -18,20 +18,19 @@ pub(super) enum Value<'a> {
     Unsupported(&'a str),
 }
 
-/// Whether it is how R, a spreadsheet or a database writes a missing value.
-pub(super) fn is_usual_gap(text: &str) -> bool {
-    ["NA", "N/A", "#N/A", "NULL", "<NA>", "NaN"]
-        .iter()
-        .any(|gap| text.eq_ignore_ascii_case(gap))
-}
+/// How R, pandas, spreadsheets and databases write a missing value.
+const USUAL_GAPS: [&str; 7] = ["NaN", "", "NA", "N/A", "#N/A", "NULL", "<NA>"];
 
 impl<'a> Value<'a> {
-    pub(super) fn looks_missing(self) -> bool {
-        match self {
-            Self::Text(text) => text.is_empty() || is_usual_gap(text),
-            Self::Float(number) => number.is_nan(),
-            _ => false,
-        }
+    /// Which of the usual ways to write a missing value it is, as one bit, or 0 for none.
+    #[inline]
+    pub(super) fn gap_bit(self) -> u8 {
+        let position = match self {
+            Self::Text(text) => (USUAL_GAPS.iter()).position(|gap| text.eq_ignore_ascii_case(gap)),
+            Self::Float(number) if number.is_nan() => Some(0),
+            _ => None,
+        };
+        position.map_or(0, |position| 1 << position)
     }
 
     #[inline]
@@ -100,14 +99,14 @@ impl<'a> Value<'a> {
     }
 
     /// The name as the enum spells it.
-    pub(super) fn variant(self, names: &'static [&'static str]) -> Result<Cow<'a, str>, Flaw> {
+    pub(super) fn variant(self, names: &'static [&'static str]) -> Result<&'static str, Flaw> {
         let text = self.text()?;
-        if names.contains(&&*text) {
-            return Ok(text);
+        if let Some(name) = names.iter().find(|&&name| name == text) {
+            return Ok(name);
         }
         let mut alike = names.iter().filter(|name| name.eq_ignore_ascii_case(&text));
         match (alike.next(), alike.next()) {
-            (Some(&name), None) => Ok(name.into()),
+            (Some(&name), None) => Ok(name),
             _ => Err(self.is_not(&format!("one of {}", listed(names)))),
         }
     }
