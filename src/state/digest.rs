@@ -69,6 +69,30 @@ impl World {
         visit_world(self, &mut digester)?;
         Ok(Digest(digester.hasher.finish()))
     }
+
+    /// A quick hash for telling one run's start from another's: of the resources, and of each table's length and some
+    /// evenly spaced chunks of its rows. What cannot be saved is left out.
+    #[cfg(feature = "csv")]
+    pub(crate) fn rough_digest(&self) -> Digest {
+        const CHUNKS_OF_A_TABLE: usize = 16;
+        let mut digester = Digester::new(Scope::World);
+        let tables = ListedTables::of(self).ok();
+        for table in tables
+            .iter()
+            .flat_map(ListedTables::all)
+            .filter(|it| it.len() > 0)
+        {
+            digester.numbers([table.len()].into_iter());
+            let stride = table.len().div_ceil(CHUNK * CHUNKS_OF_A_TABLE);
+            for rows in chunks(table.len()).step_by(stride) {
+                drop(digester.chunk(table, rows));
+            }
+        }
+        if let Ok(values) = ListedValues::of_resources(self) {
+            drop(values.without_links().give_to(&mut digester));
+        }
+        Digest(digester.hasher.finish())
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]

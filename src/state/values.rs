@@ -119,6 +119,13 @@ impl<'w> ListedValues<'w> {
         Ok(list)
     }
 
+    /// They are many, and but for their order follow from the components.
+    #[cfg(feature = "csv")]
+    pub(super) fn without_links(mut self) -> Self {
+        (self.resources).retain(|(_, value)| !value.is::<crate::world::AllLinks>());
+        self
+    }
+
     pub(super) fn index(&self) -> ValueIndex {
         let names = |entries: &[Named<'_>]| {
             (entries

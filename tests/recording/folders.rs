@@ -51,7 +51,20 @@ fn another_run_is_refused() {
         change(&mut sim);
         (sim, tables())
     }
-    let cases: [(fn() -> (Container, Tables), &str); 5] = [
+    let cases: [(fn() -> (Container, Tables), &str); 6] = [
+        (
+            || {
+                changed(|sim| {
+                    sim.world_mut()
+                        .view_mut::<Wealth>()
+                        .iter_mut()
+                        .last()
+                        .unwrap()
+                        .0 = 1.0
+                })
+            },
+            "another seed, model or start",
+        ),
         (
             || changed(|sim| sim.set_seed(2)),
             "another seed, model or start",
@@ -91,6 +104,17 @@ fn another_run_is_refused() {
             "another format",
         );
     }
+}
+
+#[test]
+fn a_run_with_checkpoints_is_not_started_again_unasked() {
+    let root = killed_run(Format::Csv);
+    assert_refused(
+        &root,
+        Format::Csv,
+        || (town(), tables()),
+        "only if one is loaded",
+    );
 }
 
 #[test]

@@ -47,6 +47,8 @@ pub(super) enum Entry {
 pub(super) struct History {
     pub(super) fingerprint: Option<String>,
     pub(super) has_ended: bool,
+    /// How many checkpoints `save` has been about to write.
+    pub(super) saved_files: usize,
     /// The last mark of the checkpoint that was asked for, and the journal's length with it.
     pub(super) mark: Option<(Mark, u64)>,
     /// The seed that the run was given straight after that checkpoint.
@@ -121,7 +123,10 @@ impl Journal {
                 return Ok(history);
             }
             let damaged = |_| folder.refusal(&format!("`{}` is damaged", self.path.display()));
-            match serde_json::from_slice(&line).map_err(damaged)? {
+            let entry = serde_json::from_slice(&line).map_err(damaged)?;
+            history.saved_files +=
+                usize::from(matches!(&entry, Entry::Checkpoint(it) if it.is_file));
+            match entry {
                 Entry::Start { fingerprint } => history.fingerprint = Some(fingerprint),
                 Entry::End => history.has_ended = true,
                 Entry::Checkpoint(mark) if Some(mark.checksum) == checksum => {

@@ -18,8 +18,8 @@ pub(crate) fn fingerprint(container: &mut Container) -> String {
     let (schedule, world) = container.schedule_and_world();
     let roster = schedule.roster();
     let systems = Vec::from_iter(roster.systems.iter().map(|system| &*system.handle));
-    // A world that cannot be saved has no digest, but can be recorded.
-    let digest = world.digest().ok().map(|digest| digest.to_string());
+    // A whole digest would cost a run more than all the rows of a series.
+    let digest = world.rough_digest().to_string();
     let facts = serde_json::json!([passes, world.ambient.seed, systems, world.len(), digest]);
     format!("{:032x}", xxh3_128(facts.to_string().as_bytes()))
 }
@@ -152,16 +152,26 @@ impl Ledger {
         let folder = &self.claim.folder;
         let history = self.journal.read(folder, None)?;
         let is_same = history.fingerprint.is_none_or(|it| it == fingerprint);
-        Err(match (is_same, self.is_attached) {
-            (true, is_attached) if is_attached || !history.has_ended => return Ok(()),
-            (true, _) => folder.refusal("it holds a run that has ended, which only its own checkpoints resume"),
-            (false, true) => folder.error(
-                "its tables do not lead to the state that was loaded, which is from another run or was undone by an \
-                 earlier load; call `finish_recording` before the load, and record into a new folder",
-            ),
-            (false, false) if is_loaded => folder.refusal("it holds a run that has no note of the loaded state"),
-            (false, false) => folder.refusal("it holds a run with another seed, model or start"),
-        })
+        let cause = match (is_same, self.is_attached) {
+            (true, true) => return Ok(()),
+            (false, true) => {
+                return Err(folder.error(
+                    "its tables do not lead to the state that was loaded, which is from another run or was undone by an \
+                     earlier load; call `finish_recording` before the load, and record into a new folder",
+                ));
+            }
+            (false, false) if is_loaded => "it holds a run that has no note of the loaded state",
+            (false, false) => "it holds a run with another seed, model or start",
+            _ if history.has_ended => {
+                "it holds a run that has ended, which only its own checkpoints resume"
+            }
+            // The kill may have come between the last note and the renaming of its file.
+            _ if history.saved_files > 1 => {
+                "it holds a run that has saved checkpoints, and goes on only if one is loaded"
+            }
+            _ => return Ok(()),
+        };
+        Err(folder.refusal(cause))
     }
 
     fn start(&mut self, fingerprint: String, seed: u64, pool: &Pool) -> Result<(), Error> {
