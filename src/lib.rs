@@ -238,6 +238,10 @@ struct RelationsPage;
 #[doc = include_str!("../docs/networks.md")]
 struct NetworksPage;
 
+#[cfg(all(doctest, feature = "csv"))]
+#[doc = include_str!("../docs/populations.md")]
+struct PopulationsPage;
+
 #[cfg(all(doctest, feature = "checkpoint"))]
 #[doc = include_str!("../docs/lattices.md")]
 struct LatticesPage;
@@ -250,6 +254,10 @@ struct ScheduledEventsPage;
 #[doc = include_str!("../docs/choosing.md")]
 struct ChoosingPage;
 
+#[cfg(all(doctest, feature = "patches"))]
+#[doc = include_str!("../docs/ranks.md")]
+struct RanksPage;
+
 #[cfg(doctest)]
 #[doc = include_str!("../docs/queries.md")]
 struct QueriesPage;
@@ -257,3 +265,7 @@ struct QueriesPage;
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+#[cfg(all(doctest, feature = "patches"))]
+#[doc = include_str!("../docs/patches.md")]
+struct PatchesPage;

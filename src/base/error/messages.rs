@@ -193,10 +193,13 @@ impl fmt::Display for Error {
             Self::CheckpointMismatch { reason } => {
                 write!(f, "the checkpoint does not fit this container: {reason}")
             }
+            Self::BadTable { place, reason } => write!(f, "{place}: {reason}"),
             Self::Io { action, source } => write!(f, "could not {action}: {source}"),
             Self::Serialization { item, reason } => {
                 write!(f, "could not serialize {item}: {reason}")
             }
+            Self::PatchFailed { patch, source } => write!(f, "patch {patch}: {source}"),
+            Self::PatchMismatch { reason } => write!(f, "the patches are out of step: {reason}"),
             Self::CannotJoin { reason } => write!(f, "cannot join the ranks: {reason}"),
             Self::RankFailed { message, .. } => f.write_str(message),
             Self::RankLeft { rank, panicked } if *panicked => {
