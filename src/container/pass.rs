@@ -98,7 +98,9 @@ impl Container {
             if container.autosave.is_some() {
                 autosaved = Some(container.autosave_if_possible().map_err(Box::new));
             }
-            let mut walk = container.begin_stages(step, failure);
+            let Some(mut walk) = container.begin_stages(step, failure) else {
+                return;
+            };
             while container.has_step(&walk, failure) {
                 container.take_step(&mut walk, failure);
                 container.answer_step(&mut walk, failure);
