@@ -4,13 +4,12 @@ use crate::in_patches;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
-use serde::{Serialize, de::DeserializeOwned};
 use std::array::from_fn;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use weft_ecs::patches::{Cut, Patch, Ranks, halo};
 use weft_ecs::{Coordinate, prelude::*};
 
-trait Number: Coordinate + Serialize + DeserializeOwned {
+trait Number: Coordinate {
     const EPSILON: f64;
 
     /// The nearest number to `value`, moved by so many of the smallest steps.
@@ -33,7 +32,7 @@ macro_rules! number {
 number!(f32, f64);
 
 /// The number of one of a scene's points.
-#[derive(Component, Serialize, serde::Deserialize)]
+#[derive(Component, serde::Serialize, serde::Deserialize)]
 struct Numbered(usize);
 
 type Grid<S, const D: usize> = NeighbourGrid<S, D, usize>;

@@ -1,5 +1,6 @@
 //! The exchange that fills a patch's neighbour grid, with its own points and copies of those nearby.
 
+mod body;
 mod border;
 mod swap;
 
@@ -81,7 +82,7 @@ pub fn halo<L, Q, S, const D: usize, T>(reach: S, locate: L) -> Halo<L, Q, S, D,
 where
     L: Locate<Q, ([S; D], T)>,
     Q: ReadOnlyData,
-    S: Coordinate + Portable,
+    S: Coordinate,
     T: Copy + Portable,
 {
     Halo {
@@ -120,7 +121,7 @@ impl<L, Q, S, const D: usize, T, Filter> IntoSystems<()> for Halo<L, Q, S, D, T,
 where
     L: Locate<Q, ([S; D], T)>,
     Q: ReadOnlyData + 'static,
-    S: Coordinate + Portable,
+    S: Coordinate,
     T: Copy + Portable,
     Filter: QueryFilter + 'static,
 {

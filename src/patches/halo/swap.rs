@@ -1,5 +1,6 @@
 //! One patch's side of a halo: it sends the points near its edges, and rebuilds its grid with those that arrive.
 
+use super::body::{Ghosts, read_body};
 use super::border::{Border, owned_ends};
 use crate::base::entity::Entity;
 use crate::base::error::SystemResult;
@@ -7,20 +8,13 @@ use crate::base::type_name::short_name;
 use crate::parallel::segments::Segments;
 use crate::patches::boxes::Boxes;
 use crate::patches::exchange::{Arrival, Exchange, Outgoing};
-use crate::patches::parcel::{Portable, pack, unpack};
+use crate::patches::parcel::Portable;
 use crate::patches::patch::Patch;
 use crate::query::{ParLoop, QueryData, QueryFilter};
 use crate::sim::{Coordinate, NeighbourGrid};
 use crate::world::World;
 use std::any::TypeId;
 use std::collections::BTreeMap;
-
-/// The ghosts for one other patch.
-struct Ghosts<S, T> {
-    /// The coordinates of each in turn. The sender's reach follows the last, for the receiver to compare.
-    numbers: Vec<S>,
-    payloads: Vec<T>,
-}
 
 pub(super) struct Swap<L, S, const D: usize, T> {
     locate: L,
@@ -30,7 +24,7 @@ pub(super) struct Swap<L, S, const D: usize, T> {
     /// Each ghost with the patch that it is for, in row order.
     picks: Segments<Vec<(u32, [S; D], T)>>,
     /// It holds only the patches that were last sent to, and is kept for its buffers.
-    outbound: BTreeMap<u32, Ghosts<S, T>>,
+    outbound: BTreeMap<u32, Ghosts<T>>,
     arrived: Vec<([S; D], T)>,
 }
 
@@ -62,6 +56,7 @@ impl<L: Sync, S: Coordinate, const D: usize, T: Copy + Portable> Swap<L, S, D, T
         grid.gather_own(
             items,
             |item| call(locate, item),
+            patch.count(),
             &mut self.picks,
             |position, payload, picks| {
                 let point = position.map(Into::into);
@@ -76,19 +71,12 @@ impl<L: Sync, S: Coordinate, const D: usize, T: Copy + Portable> Swap<L, S, D, T
 
     /// Moves the picks to `outbound`.
     fn group_by_patch(&mut self) {
-        for ghosts in self.outbound.values_mut() {
-            ghosts.numbers.clear();
-            ghosts.payloads.clear();
-        }
+        self.outbound.values_mut().for_each(Ghosts::clear);
         self.picks.use_up(|(patch, position, payload)| {
-            let ghosts = self.outbound.entry(patch).or_insert_with(|| Ghosts {
-                numbers: Vec::new(),
-                payloads: Vec::new(),
-            });
-            ghosts.numbers.extend(position);
-            ghosts.payloads.push(payload);
+            let ghosts = self.outbound.entry(patch).or_insert_with(Ghosts::new);
+            ghosts.push(position, payload);
         });
-        (self.outbound).retain(|_, ghosts| !ghosts.payloads.is_empty());
+        self.outbound.retain(|_, ghosts| !ghosts.is_empty());
     }
 }
 
@@ -123,7 +111,7 @@ fn check_same_box<S: Coordinate, const D: usize>(
 impl<L, S, const D: usize, T> Exchange for Swap<L, S, D, T>
 where
     L: Send + Sync + 'static,
-    S: Coordinate + Portable,
+    S: Coordinate,
     T: Copy + Portable,
 {
     fn prepare(&mut self, _: &mut World, patch: &Patch) -> Result<(), String> {
@@ -151,13 +139,8 @@ where
             check_same_box(grid.outline(), boxes)?;
         }
         self.group_by_patch();
-        for (&patch, ghosts) in &mut self.outbound {
-            ghosts.numbers.push(self.reach);
-            let mut body = Vec::new();
-            pack(&ghosts.numbers, &mut body)?;
-            pack(&ghosts.payloads, &mut body).map_err(|reason| {
-                format!("a ghost takes the grid's payload with it, but {reason}")
-            })?;
+        for (&patch, ghosts) in &self.outbound {
+            let body = ghosts.to_body(self.reach)?;
             out.bodies.push((patch as usize, body));
         }
         Ok(())
@@ -172,21 +155,8 @@ where
         _: &mut Outgoing,
     ) -> SystemResult {
         self.arrived.clear();
-        for &Arrival { source, mut body } in arrivals {
-            let (mut numbers, payloads) = (unpack::<S>(&mut body)?, unpack::<T>(&mut body)?);
-            let reach = (numbers
-                .pop()
-                .filter(|_| numbers.len() == D * payloads.len()))
-            .ok_or_else(|| format!("the ghosts from patch {source} are damaged"))?;
-            if reach != self.reach {
-                let reason = format!(
-                    "the halo's reach is {:?} here, but {reach:?} on patch {source}; give all patches the same",
-                    self.reach
-                );
-                return Err(reason.into());
-            }
-            let positions = numbers.as_chunks::<D>().0.iter().copied();
-            self.arrived.extend(positions.zip(payloads));
+        for &arrival in arrivals {
+            read_body(arrival, self.reach, &mut self.arrived)?;
         }
         let pool = world.parallel().pool.clone();
         let grid = world.resource_mut::<NeighbourGrid<S, D, T>>()?;

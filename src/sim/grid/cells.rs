@@ -132,9 +132,17 @@ impl Axis {
     /// The image of a place in the box that lies between the seams.
     #[inline]
     fn between_seams(&self, x: f64) -> f64 {
-        let up = if x < self.seams[0] { self.period } else { 0.0 };
-        let down = if x > self.seams[1] { self.period } else { 0.0 };
-        x + (up - down)
+        if self.seams[0] <= x && x <= self.seams[1] {
+            x
+        } else {
+            self.across_seam(x)
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn across_seam(&self, x: f64) -> f64 {
+        x + self.period.copysign(self.seams[0] - x)
     }
 
     /// The centre and the reach among the cells, for a search that is not direct. Cell numbers jump at a seam, so

@@ -33,6 +33,11 @@ pub trait Float:
     fn finite(self) -> bool;
 
     fn nearest_to(value: f64) -> Self;
+
+    fn append_le(self, bytes: &mut Vec<u8>);
+
+    /// `bytes` is as long as the number.
+    fn from_le(bytes: &[u8]) -> Self;
 }
 
 macro_rules! coordinate {
@@ -53,6 +58,16 @@ macro_rules! coordinate {
             #[inline]
             fn nearest_to(value: f64) -> Self {
                 value as Self
+            }
+
+            #[inline]
+            fn append_le(self, bytes: &mut Vec<u8>) {
+                bytes.extend_from_slice(&self.to_le_bytes());
+            }
+
+            #[inline]
+            fn from_le(bytes: &[u8]) -> Self {
+                Self::from_le_bytes(bytes.try_into().expect("the bytes of one number"))
             }
         }
     )*};

@@ -34,15 +34,16 @@ impl<S: Coordinate, const D: usize, T: Copy + Send + Sync> NeighbourGrid<S, D, T
     }
 
     /// The first half, which no search notices. `pick` sees each point where the grid puts it, and what it adds to
-    /// `picks` is in the order of the points.
+    /// `picks` is in the order of the points. `patches` is how many the cut has.
     pub(crate) fn gather_own<'w, Q: QueryData, F: QueryFilter, P: Send + Sync>(
         &mut self,
         items: ParLoop<'w, Q, F>,
         locate: impl Fn(Q::Item<'w>) -> ([S; D], T) + Sync,
+        patches: usize,
         picks: &mut Segments<Vec<P>>,
         pick: impl Fn([S; D], &T, &mut Vec<P>) + Sync,
     ) {
-        let (items, chunks) = self.sorter.begin_rows(items);
+        let (items, chunks) = self.sorter.begin_rows(items, patches);
         let (space, picks) = (&self.points.space, picks.split(chunks.len()));
         items.run(
             |chunk, rows| {

@@ -25,6 +25,9 @@ const CHUNK_POINTS: RangeInclusive<usize> = 512..=4096;
 /// Within those limits, at least this many chunks are made, so that a large pool has work.
 const FEWEST_CHUNKS: usize = 64;
 
+/// Patches share a pool, so each needs fewer chunks, but this many in case it has the pool to itself.
+const FEWEST_CHUNKS_OF_A_PATCH: usize = 8;
+
 const MOST_BANDS: usize = 256;
 
 #[derive(Clone, Copy)]
@@ -85,9 +88,10 @@ impl<S: Float, const D: usize, T: Copy + Send + Sync> Sorter<S, D, T> {
         }
     }
 
-    /// The length of a chunk, for an input of about `items`.
-    fn fit_chunks_to(&mut self, items: usize) -> usize {
-        let fitting = 1 << (items / FEWEST_CHUNKS).max(1).ilog2();
+    /// The length of a chunk, for an input of about `items` in one of so many `patches`.
+    fn fit_chunks_to(&mut self, items: usize, patches: usize) -> usize {
+        let fewest = (FEWEST_CHUNKS / patches).max(FEWEST_CHUNKS_OF_A_PATCH);
+        let fitting = 1 << (items / fewest).max(1).ilog2();
         self.chunk_points = usize::clamp(fitting, self.chunk_points, *CHUNK_POINTS.end());
         self.chunk_points
     }
@@ -101,10 +105,11 @@ impl<S: Float, const D: usize, T: Copy + Send + Sync> Sorter<S, D, T> {
     pub(super) fn begin_rows<'w, Q: QueryData, F: QueryFilter>(
         &mut self,
         items: ParLoop<'w, Q, F>,
+        patches: usize,
     ) -> (ParLoop<'w, Q, F>, &[Gathered<S, D, T>]) {
         self.begin();
         let items = items.block_size(1);
-        let chunk_points = self.fit_chunks_to(items.blocks().count());
+        let chunk_points = self.fit_chunks_to(items.blocks().count(), patches);
         let items = items.block_size(chunk_points);
         let chunks = self.gathered.split(items.blocks().count());
         (items, chunks)
@@ -117,7 +122,7 @@ impl<S: Float, const D: usize, T: Copy + Send + Sync> Sorter<S, D, T> {
         items: ParLoop<'w, Q, F>,
         locate: impl Fn(Q::Item<'w>) -> ([S; D], T) + Sync,
     ) {
-        let (items, chunks) = self.begin_rows(items);
+        let (items, chunks) = self.begin_rows(items, 1);
         items.run(
             |chunk, rows| gather(space, &chunks[chunk], rows.map(&locate)),
             |(), ()| (),
@@ -132,7 +137,7 @@ impl<S: Float, const D: usize, T: Copy + Send + Sync> Sorter<S, D, T> {
         items: &[I],
         locate: impl Fn(usize, &I) -> ([S; D], T) + Sync,
     ) {
-        let chunk_points = self.fit_chunks_to(items.len());
+        let chunk_points = self.fit_chunks_to(items.len(), 1);
         let chunks = self.gathered.split(items.len().div_ceil(chunk_points));
         // A vector of units has no memory to allocate.
         for_each_part(
