@@ -229,7 +229,7 @@ fn check_scene<S: Number, const D: usize>(seed: u64) -> [u32; 2] {
             if is_owned {
                 compare(scene.reach, true).unwrap();
             }
-            if is_owned || (number + patch.index()) % patch.count().div_ceil(2) == 0 {
+            if is_owned || (number + patch.index()).is_multiple_of(patch.count().div_ceil(2)) {
                 let times = [0.0, 0.5, 1.0, 1.000_01, 2.0, 1e9][(number + scene.seed as usize) % 6];
                 let radius = S::near(times * scene.reach.into(), 0);
                 counts[usize::from(compare(radius, false).is_ok())] += 1;
