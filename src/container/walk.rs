@@ -1,6 +1,7 @@
 //! The walk of one pass through the steps of its plan.
 
 use super::Container;
+use super::recording_hook::Moment;
 use crate::base::clock::{Step, Time};
 use crate::host::FirstError;
 use crate::schedule::Pass;
@@ -20,12 +21,17 @@ pub(super) struct Walk {
 }
 
 impl Container {
+    /// `None` if the recording cannot go on, and so the stages must not run.
     #[inline(always)]
     pub(super) fn begin_stages(
         &mut self,
         step: Option<Duration>,
         failure: &mut FirstError,
-    ) -> Walk {
+    ) -> Option<Walk> {
+        if let Err(error) = self.tell_recording(Moment::BeforeStages) {
+            failure.note(Err(error));
+            return None;
+        }
         if !self.world.catalogue.queues_with_calendars.is_empty() {
             let part = "a scheduled event's destructor";
             failure.note(self.catch_destructor(part, World::deliver_scheduled_events));
@@ -34,13 +40,13 @@ impl Container {
         self.world.store.review_occupancy();
         let first_tick = self.world.store.ticks.now;
         self.world.store.ticks.since = first_tick;
-        Walk {
+        Some(Walk {
             latest: 0,
             next: 0,
             steps: self.schedule.step_count(),
             first_tick,
             times_stages: (self.world.ambient.pool.policy()).times_stages(self.pass_cost.nanos()),
-        }
+        })
     }
 
     fn advance_time(&mut self, step: Option<Duration>) {
@@ -97,6 +103,9 @@ impl Container {
     pub(super) fn end_stages(&mut self, walk: &Walk, failure: &mut FirstError) {
         self.schedule.end_pass(&mut self.world, walk.first_tick);
         self.world.ambient.rest_at(self.world.ambient.time);
+        if failure.exists() || self.host.is_cut_short() {
+            failure.note(self.tell_recording(Moment::StagesSkipped));
+        }
         if !self.world.catalogue.queues_with_fresh_readers.is_empty() {
             let part = "a missed event's destructor";
             failure.note(self.catch_destructor(part, World::discard_missed_events));

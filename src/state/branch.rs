@@ -85,7 +85,7 @@ impl ContainerBuilder {
         let bytes = origin.read()?;
         self.replicate(inputs, |input, builder| {
             let mut sim = model(builder).map_err(Into::into)?;
-            origin.load_into(&mut sim, &bytes)?;
+            origin.load(&bytes, &mut sim)?;
             run(input, sim)
         })
     }
@@ -107,10 +107,10 @@ impl Origin<'_> {
         Ok(bytes)
     }
 
-    /// `file` is what [`read`](Self::read) returned.
-    pub(crate) fn load_into(self, sim: &mut Container, file: &[u8]) -> Result<(), Error> {
+    /// Gives `sim` the origin's state. `read` is what [`read`](Self::read) returned.
+    pub(crate) fn load(self, read: &[u8], sim: &mut Container) -> Result<(), Error> {
         match self {
-            Self::File(_) => sim.load_from(file),
+            Self::File(_) => sim.load_from(read),
             Self::Bytes(bytes) => sim.load_from(bytes),
             Self::Snapshot(snapshot) => sim.restore(snapshot),
         }

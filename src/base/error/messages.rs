@@ -195,6 +195,9 @@ impl fmt::Display for Error {
             }
             Self::BadTable { place, reason } => write!(f, "{place}: {reason}"),
             Self::Io { action, source } => write!(f, "could not {action}: {source}"),
+            Self::Recording { folder, reason } => {
+                write!(f, "cannot record into `{}`: {reason}", folder.display())
+            }
             Self::Serialization { item, reason } => {
                 write!(f, "could not serialize {item}: {reason}")
             }

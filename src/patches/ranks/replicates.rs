@@ -75,7 +75,7 @@ impl Ranks {
         let file = (origin.read()).map_err(|error| self.fail(BRANCHES, error.into()))?;
         let start = |builder: ContainerBuilder| -> Result<Container, BoxError> {
             let mut sim = model(builder).map_err(Into::into)?;
-            origin.load_into(&mut sim, &file)?;
+            origin.load(&file, &mut sim)?;
             Ok(sim)
         };
         if self.count() > 1 {
