@@ -252,3 +252,25 @@ fn other_parcels_refuse_an_entity_too() {
         assert!(message.contains(part), "{message}");
     }
 }
+
+#[test]
+fn noticing_an_entity_changes_no_checkpoint_and_no_digest() {
+    #[derive(Serialize, Deserialize)]
+    struct Ids(Entity, Vec<Entity>);
+    #[derive(Serialize, Deserialize)]
+    struct Bits(u64, Vec<u64>);
+
+    fn state_of<T: Value>(value: T) -> (Vec<u8>, String) {
+        let (mut sim, mut checkpoint) = (Container::builder().build().unwrap(), Vec::new());
+        sim.world_mut().register_saved::<T>("friends").unwrap();
+        sim.world_mut().insert_resource(value);
+        sim.save_to(&mut checkpoint).unwrap();
+        (checkpoint, sim.digest().unwrap().to_string())
+    }
+    let ids = [Entity::from_bits(3 << 32 | 7).unwrap(), Entity::PLACEHOLDER];
+    let bits = ids.map(Entity::to_bits);
+    assert_eq!(
+        state_of(Ids(ids[0], ids.to_vec())),
+        state_of(Bits(bits[0], bits.to_vec()))
+    );
+}

@@ -1,7 +1,7 @@
 //! Moving whole entities to the patches that own their places.
 //!
 //! `search.rs` finds the leavers, `departure.rs` encodes them as `body.rs` lays down, and `arrival.rs` decodes
-//! them. `labels.rs` matches the component types of two worlds.
+//! them. `labels.rs` matches the component types of two worlds, and `transfer.rs` has the order of it all.
 
 mod arrival;
 mod body;
@@ -56,6 +56,8 @@ use transfer::Transfer;
 /// - has a component that cannot be saved;
 /// - holds an [`Entity`] other than the placeholder, which would name a stranger on its new patch;
 /// - has a relation, is a relation's target, has an edge, occupies a cell of a layer, or has a handle.
+///
+/// An id is noticed when it is serialized as an `Entity`. One that is kept as its [bits](Entity::to_bits) is not.
 pub fn migrate<F: PlaceFunction<D, P>, D, P>(place: F) -> Migrate<F, D, P> {
     Migrate {
         place,
