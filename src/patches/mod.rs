@@ -28,6 +28,7 @@ mod rounds;
 mod router;
 mod settle;
 mod shared_random;
+mod sweeps;
 
 pub use address::Address;
 pub use combine::{Combined, combine};

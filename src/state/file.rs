@@ -68,7 +68,8 @@ pub(super) fn io_error(source: io::Error) -> Error {
 fn naming(verb: &str, path: &Path, mut error: Error) -> Error {
     let path = path.display();
     match &mut error {
-        Error::Io { action, .. } => *action = format!("{verb} `{path}`"),
+        // A recording's failure names a file of its own.
+        Error::Io { action, .. } if action == TRANSFER => *action = format!("{verb} `{path}`"),
         Error::CorruptCheckpoint { reason } | Error::CheckpointMismatch { reason } => {
             *reason += &format!(" (file `{path}`)");
         }
