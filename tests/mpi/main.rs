@@ -3,10 +3,22 @@
 //! To add scenarios, write a module with a list `SCENARIOS`, and name it in `ALL`.
 
 mod failures;
+#[allow(dead_code, reason = "only tests/across_cuts uses all of it")]
+#[path = "../across_cuts/herd.rs"]
+mod herd;
+#[path = "../across_cuts/herd_rules.rs"]
+mod herd_rules;
 mod job;
 mod joining;
+#[allow(dead_code, reason = "only tests/across_cuts uses all of it")]
+#[path = "../across_cuts/ledger.rs"]
+mod ledger;
+mod models;
 mod patches;
 mod replicates;
+#[allow(dead_code, reason = "only tests/across_cuts uses all of it")]
+#[path = "../across_cuts/trial.rs"]
+mod trial;
 #[path = "../ranks/walk.rs"]
 mod walk;
 
@@ -18,6 +30,7 @@ use std::process::ExitCode;
 const ALL: &[&[Scenario]] = &[
     failures::SCENARIOS,
     joining::SCENARIOS,
+    models::SCENARIOS,
     patches::SCENARIOS,
     replicates::SCENARIOS,
 ];
