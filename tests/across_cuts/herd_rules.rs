@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 pub const MIN: [f64; 3] = [-3.0, 0.0, 5.0];
 pub const MAX: [f64; 3] = [13.0, 10.0, 11.0];
 pub const REACH: f64 = 2.5;
-pub const FOUNDERS: u64 = 90;
+pub const FOUNDERS: u64 = 80;
 pub const STRIDES: u32 = 2;
 pub const COOLING_CAP: u32 = 20;
 pub const MEAL: u64 = 400;

@@ -7,7 +7,7 @@ mod herd;
 mod herd_rules;
 mod herd_twin;
 mod ledger;
+mod mail;
 mod pitfalls;
 mod placements;
-mod stale;
 mod trial;

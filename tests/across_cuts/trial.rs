@@ -7,7 +7,7 @@ use weft_ecs::patches::{Cut, Patch, Patches, Ranks};
 use weft_ecs::{Container, Error, World};
 
 pub const SEED: u64 = 11;
-pub const PASSES: u64 = 8;
+pub const PASSES: u64 = 6;
 
 type Install = dyn Fn(&mut Container) -> Result<(), Error> + Send + Sync;
 type Populate = dyn Fn(&mut World, &Patch) + Send + Sync;

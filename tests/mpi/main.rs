@@ -6,6 +6,7 @@ mod failures;
 #[allow(dead_code, reason = "only tests/across_cuts uses all of it")]
 #[path = "../across_cuts/herd.rs"]
 mod herd;
+#[allow(dead_code, reason = "only tests/across_cuts uses all of it")]
 #[path = "../across_cuts/herd_rules.rs"]
 mod herd_rules;
 mod job;

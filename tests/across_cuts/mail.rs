@@ -1,4 +1,4 @@
-//! An address ends when its entity migrates, which is the one thing about mail that depends on the cut.
+//! What about mail does depend on the cut: when an address ends, and the order of arrival.
 
 use serde::{Deserialize, Serialize};
 use weft_ecs::Error;
@@ -56,5 +56,28 @@ fn mail_follows_a_migrants_key_and_never_reaches_the_heir_of_its_slot() -> Resul
     })?;
     assert_eq!(heard[0], (vec![vec![0, 100], vec![103]], 1));
     assert_eq!(heard[1], (vec![vec![2, 102], vec![101]], 1));
+    Ok(())
+}
+
+#[test]
+fn forwarded_mail_for_many_keys_arrives_by_source_and_then_as_sent() -> Result<(), Error> {
+    fn write_to_all(patch: Res<Patch>, mut mail: EventWriter<Mail<u64>>) {
+        let first = 20 * patch.index() as u64;
+        (0..20).for_each(|key| mail.send(Mail::new(Key(key), first + key)));
+    }
+    fn list(notes: EventReader<Delivered<u64>>, mut heard: ResMut<Vec<u64>>) {
+        heard.extend(notes.map(|note| note.message));
+    }
+    let cut = Cut::bounded([0.0; 2], [1.0; 2], [3, 1])?;
+    let mut sim = Container::builder().patches(&Ranks::alone(), cut, |sim| {
+        sim.world_mut().insert_resource(Vec::<u64>::new());
+        sim.add_systems((write_to_all, deliver::<u64>(), list))
+    })?;
+    sim.each_patch(|world, patch| {
+        world.spawn_batch((0..20).filter(|_| patch.index() == 1).map(Key));
+    })?;
+    sim.update()?;
+    let heard = sim.gather(|world, _| world.resource::<Vec<u64>>().unwrap().clone())?;
+    assert_eq!(heard, [vec![], Vec::from_iter(0..60), vec![]]);
     Ok(())
 }
