@@ -197,6 +197,11 @@ impl Tables {
         self
     }
 
+    /// Fails as recording them would for a mistake of their own.
+    pub(crate) fn check(&self, constants: &Constants) -> Result<(), Error> {
+        self.specs(constants).map(drop)
+    }
+
     /// What each table's files look like, with these constant columns.
     pub(super) fn specs(&self, constants: &Constants) -> Result<Vec<Spec>, Error> {
         let specs = match &self.mistake {

@@ -1,4 +1,4 @@
-//! A sweep's numbered runs, and its three steps. One process prepares and finishes, and any may do a run in between.
+//! A sweep's numbered runs, and its steps. One process claims the folder and gathers the tables, and any may do a run.
 
 use super::report::{FailedRun, SweepReport};
 use crate::base::error::{BoxError, Error, Fault, SystemResult};
@@ -9,20 +9,13 @@ use serde::Serialize;
 use xxhash_rust::xxh3::Xxh3;
 
 /// The same in every process. Run `n` has the seed `n % seeds` of the set of parameters `n / seeds`.
-pub(crate) struct Runs<'a, P> {
+pub(super) struct Runs<'a, P> {
     folder: Folder,
     grid: Vec<P>,
     seeds: Vec<u64>,
     tables: Box<dyn Fn() -> Tables + Sync + 'a>,
     /// A row for each run.
     constants: Constants,
-}
-
-/// A sweep whose folder is claimed.
-pub(crate) struct Prepared {
-    group: Group,
-    /// The numbers of the runs that are still to do.
-    pub(crate) unfinished: Vec<usize>,
 }
 
 impl<'a, P: Serialize> Runs<'a, P> {
@@ -63,34 +56,30 @@ impl<'a, P: Serialize> Runs<'a, P> {
         })
     }
 
-    pub(crate) fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.grid.len() * self.seeds.len()
     }
 
-    /// Claims the folder. `origin` is the [fingerprint](crate::data::record::fingerprint) of the state that all runs go
-    /// on from, if they do.
-    pub(crate) fn prepare(&mut self, origin: Option<&str>) -> Result<Prepared, Error> {
+    /// Tells the sweep from another. `origin` is the [fingerprint](crate::data::record::fingerprint) of the state that all
+    /// runs go on from, if they do.
+    pub(super) fn identity(&self, origin: Option<&str>) -> String {
         let mut hasher = Xxh3::new();
         for run in 0..self.len() {
             hasher.update((self.constants.describe(run) + "\n").as_bytes());
         }
         hasher.update(origin.unwrap_or_default().as_bytes());
-        let (identity, resumes) = (
-            format!("{:032x}", hasher.digest128()),
-            !self.folder.overwrites(),
-        );
-        let group = Group::claim(
-            &self.folder,
-            &(self.tables)(),
-            &self.constants,
-            &identity,
-            resumes,
-        )?;
+        format!("{:032x}", hasher.digest128())
+    }
+
+    pub(super) fn claim(&mut self, identity: &str) -> Result<Group, Error> {
+        let (tables, resumes) = ((self.tables)(), !self.folder.overwrites());
+        let group = Group::claim(&self.folder, &tables, &self.constants, identity, resumes)?;
         self.folder = group.folder().clone();
-        let unfinished = (0..self.len())
-            .filter(|&run| !self.member(run).has_ended())
-            .collect();
-        Ok(Prepared { group, unfinished })
+        Ok(group)
+    }
+
+    pub(super) fn unfinished(&self) -> Vec<usize> {
+        Vec::from_iter((0..self.len()).filter(|&run| !self.member(run).has_ended()))
     }
 
     fn member(&self, run: usize) -> Member {
@@ -102,7 +91,7 @@ impl<'a, P: Serialize> Runs<'a, P> {
     }
 
     /// Does one run from its start. `model` gets the run's seed, and `builder` as it is.
-    pub(crate) fn run(
+    pub(super) fn run(
         &self,
         number: usize,
         builder: ContainerBuilder,
@@ -126,25 +115,28 @@ impl<'a, P: Serialize> Runs<'a, P> {
         })
     }
 
-    /// Makes the tables of the runs that have finished. `failures` has the number and the error of each other run.
-    pub(crate) fn finish(
-        &self,
-        prepared: Prepared,
-        mut failures: Vec<(usize, Error)>,
-    ) -> Result<SweepReport, Error> {
-        failures.sort_by_key(|(run, _)| *run);
+    /// Makes the tables of the runs that have finished. `failures` has the number and the error of each other run, in order.
+    pub(super) fn gather(&self, group: &Group, failures: &[(usize, Error)]) -> Result<(), Error> {
         let has_failed = |run: &usize| failures.binary_search_by_key(run, |(it, _)| *it).is_ok();
-        prepared
-            .group
-            .gather((0..self.len()).filter(|run| !has_failed(run)))?;
+        let finished = Vec::from_iter((0..self.len()).filter(|run| !has_failed(run)));
+        if let Some(&run) = finished.iter().find(|&&run| !self.member(run).has_ended()) {
+            let run = self.constants.describe(run);
+            return Err(self.folder.error(format!(
+                "the rows of the run with {run} are missing; start the sweep again"
+            )));
+        }
+        group.gather(finished)
+    }
+
+    pub(super) fn report(&self, kept: usize, failures: Vec<(usize, Error)>) -> SweepReport {
         let describe = |(run, error): (usize, Error)| {
             let (point, seed) = self.point_and_seed(run);
             FailedRun { point, seed, error }
         };
-        Ok(SweepReport {
+        SweepReport {
             finished: self.len() - failures.len(),
-            kept: self.len() - prepared.unfinished.len(),
+            kept,
             failures: failures.into_iter().map(describe).collect(),
-        })
+        }
     }
 }
