@@ -1,13 +1,44 @@
 //! Saving all patches, and loading them on any number of ranks.
 
+use super::cut::{Cut, Outline};
 use super::folder::{Folder, Manifest};
 use super::model::Patches;
+use super::ranks::{Failure, Ranks};
 use super::rhythm::Rhythm;
 use crate::base::error::Error;
 use crate::container::Every;
 use crate::state::Digest;
 use std::path::Path;
 use xxhash_rust::xxh3::xxh3_128;
+
+impl Cut {
+    /// The cut of the checkpoint in `folder`, for a program that must know the box before it can make its patches and
+    /// [load](Patches::load) them. Every rank must call it, and all get the same result.
+    ///
+    /// # Errors
+    /// If the manifest is missing or damaged, or the cut is [by key](Self::by_key), since a function is not saved.
+    pub fn saved_in(ranks: &Ranks, folder: impl AsRef<Path>) -> Result<Self, Error> {
+        let folder = Folder(folder.as_ref());
+        let place = folder.0.display();
+        let own = match ranks.is_first() {
+            true => folder.read_manifest().map_err(Failure::from),
+            false => Ok(Vec::new()),
+        };
+        let manifests = ranks.tell_all(&format!("a look at the cut in `{place}`"), own)?;
+        match folder.parse_manifest(&manifests[0])?.cut {
+            Outline::ByPlace(boxes) => Self::of_boxes(&boxes).map_err(|reason| {
+                let reason = format!("{reason} (folder `{place}`)");
+                Error::CorruptCheckpoint { reason }
+            }),
+            cut => Err(Error::CheckpointMismatch {
+                reason: format!(
+                    "it has {cut}, and only the program can make such a cut; call `Cut::by_key` \
+                     (folder `{place}`)"
+                ),
+            }),
+        }
+    }
+}
 
 /// Checkpoints.
 impl Patches {

@@ -1,6 +1,6 @@
 //! How a model is divided into patches.
 
-use super::boxes::Boxes;
+use super::boxes::{Axis, Boxes};
 use super::key::Key;
 use crate::base::error::Error;
 use crate::sim::Coordinate;
@@ -96,6 +96,27 @@ impl Cut {
             Rule::ByKey { patches, .. } => *patches,
             Rule::Whole => 1,
         }
+    }
+
+    /// The corners `min` and `max` of the whole box. `None` unless the cut divides points in `D` dimensions.
+    pub fn corners<const D: usize>(&self) -> Option<[[f64; D]; 2]> {
+        let axes: &[Axis; D] = self.boxes()?.axes.as_slice().try_into().ok()?;
+        Some([axes.map(|axis| axis.min), axes.map(|axis| axis.max)])
+    }
+
+    /// The cut that has a stored outline, or else why there is none.
+    pub(super) fn of_boxes(boxes: &Boxes) -> Result<Self, String> {
+        fn checked<const D: usize>(axes: [Axis; D]) -> Result<Cut, Error> {
+            let (min, max) = (axes.map(|axis| axis.min), axes.map(|axis| axis.max));
+            let parts = axes.map(|axis| axis.parts);
+            Cut::periodic_along(min, max, parts, axes.map(|axis| axis.is_periodic))
+        }
+        let cut = match boxes.axes[..] {
+            [x, y] => checked([x, y]),
+            [x, y, z] => checked([x, y, z]),
+            _ => return Err("a cut has 2 or 3 dimensions".into()),
+        };
+        cut.map_err(|error| error.to_string())
     }
 
     pub(super) fn boxes(&self) -> Option<&Boxes> {
