@@ -79,7 +79,7 @@ fn examples_with_files() -> Vec<String> {
     for entry in examples.read_dir().unwrap().map(Result::unwrap) {
         let source = fs::read_to_string(entry.path().join("main.rs")).unwrap_or_default();
         let name = entry.file_name().into_string().unwrap();
-        if source.contains("support::main(") {
+        if source.contains("support::main(") || source.contains("support::main_on_ranks(") {
             names.push(name);
         } else {
             assert!(!source.contains("PathBuf"), "{name} skips `support::main`");

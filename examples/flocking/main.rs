@@ -1,10 +1,12 @@
 //! A million boids, with the same output at any thread count.
 //!
-//! `cargo run --release --example flocking -- [--agents N] [--passes N] [--picture FILE]`
+//! `cargo run --release --example flocking -- [--agents N] [--passes N] [--picture FILE] [--patches 4x4]`
 //!
-//! The whole model is in `model.rs`. `docs/neighbours.md` describes the options and the output.
+//! The whole model is in `model.rs`, and `patches.rs` cuts it up for many machines. `docs/neighbours.md` describes the
+//! options and the output.
 
 mod model;
+mod patches;
 mod picture;
 mod report;
 #[path = "../support/mod.rs"]
@@ -14,7 +16,8 @@ use clap::Parser;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
-use support::{Failure, ModelOptions, OutputFile, Profiling};
+use support::{Failure, ModelOptions, OutputFile, Profiling, Sim, Spread};
+use weft_ecs::patches::Ranks;
 
 /// Boids that flock in a square that wraps round.
 #[derive(Parser)]
@@ -27,10 +30,12 @@ struct Options {
     picture: Option<PathBuf>,
     #[command(flatten)]
     profiling: Profiling,
+    #[command(flatten)]
+    spread: Spread,
 }
 
 fn main() -> ExitCode {
-    support::main(simulate)
+    support::main_on_ranks(simulate)
 }
 
 fn simulate(
@@ -38,18 +43,23 @@ fn simulate(
         model,
         picture,
         profiling,
+        spread,
     }: &Options,
+    ranks: &Ranks,
 ) -> Result<String, Failure> {
     let started = Instant::now();
     let checkpoints = &model.checkpoints;
-    let mut sim = match &checkpoints.load {
-        Some(path) => model::load(path)?,
-        None => model::build(model.agents, model.seed)?,
+    let (load, boids, seed) = (checkpoints.load.as_deref(), model.agents, model.seed);
+    let mut sim: Sim = match (spread.cut(ranks, load, model::side(boids))?, load) {
+        (None, Some(path)) => model::load(path)?.into(),
+        (None, None) => model::build(boids, seed)?.into(),
+        (Some(cut), Some(folder)) => spread.place(patches::load(ranks, cut, folder)?)?,
+        (Some(cut), None) => spread.place(patches::build(ranks, cut, boids, seed)?)?,
     };
     let passes = checkpoints.passes_after(sim.passes(), model.passes)?;
-    checkpoints.prepare()?;
+    checkpoints.prepare_for(&sim)?;
     let picture = picture.as_deref().map(OutputFile::reserve).transpose()?;
-    profiling.around(&mut sim, |sim| {
+    sim.profiled(profiling, |sim| {
         support::run_passes(
             sim,
             started,
@@ -59,7 +69,7 @@ fn simulate(
         )
     })?;
     if let Some(file) = picture {
-        file.write_png(picture::PIXELS, &picture::draw(sim.world())?)?;
+        file.write_png(picture::PIXELS, &picture::draw(&mut sim)?)?;
     }
-    Ok(report::format(&mut sim)?)
+    Ok(report::format(sim)?)
 }

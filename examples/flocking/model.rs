@@ -32,7 +32,7 @@ pub struct Heading(pub Vec2);
 pub struct Side(pub f32);
 
 /// It holds a copy of each boid's heading, so a boid can turn while others read where it was going.
-type Grid = NeighbourGrid<f32, 2, Vec2>;
+pub type Grid = NeighbourGrid<f32, 2, Vec2>;
 
 pub fn empty_grid(side: f32) -> Result<Grid, Error> {
     Grid::periodic([0.0; 2], [side; 2], SIGHT)
@@ -46,7 +46,7 @@ fn fill_grid(boids: Query<(&Position, &Heading)>, mut grid: ResMut<Grid>) {
     grid.rebuild(boids.par(), locate);
 }
 
-fn steer(position: &Position, heading: &mut Heading, grid: Res<Grid>, mut random: Random) {
+pub fn steer(position: &Position, heading: &mut Heading, grid: Res<Grid>, mut random: Random) {
     let (mut away, mut along, mut seen) = (Vec2::ZERO, Vec2::ZERO, 0.0);
     grid.for_each_within(position.0.into(), SIGHT, |other| {
         // The boid at no distance is this one.
@@ -62,7 +62,7 @@ fn steer(position: &Position, heading: &mut Heading, grid: Res<Grid>, mut random
     heading.0 = wish.normalize_or(heading.0);
 }
 
-fn fly(position: &mut Position, heading: &Heading, side: Res<Side>) {
+pub fn fly(position: &mut Position, heading: &Heading, side: Res<Side>) {
     position.0 += SPEED * heading.0;
     // A remainder is slow, and few boids need one.
     if position.0.min_element() < 0.0 || position.0.max_element() >= side.0 {
@@ -89,20 +89,35 @@ pub fn load(path: &Path) -> Result<Container, Error> {
 pub fn build(boids: u32, seed: u64) -> Result<Container, Error> {
     let mut sim = empty_container()?;
     sim.set_seed(seed);
-    let world = sim.world_mut();
+    let (world, side) = (sim.world_mut(), side(boids));
+    spawn(world, boids, [[0.0; 2], [f64::INFINITY; 2]]);
+    world.insert_resource(Side(side));
+    world.insert_transient(empty_grid(side)?);
+    Ok(sim)
+}
 
-    // One boid in each square of a lattice. Those that are near in space then start near in memory.
-    let columns = boids.saturating_sub(1).isqrt() + 1;
+/// Each boid starts in its own square of a lattice. Those that are near in space then start near in memory.
+fn columns(boids: u32) -> u32 {
+    boids.saturating_sub(1).isqrt() + 1
+}
+
+pub fn side(boids: u32) -> f32 {
+    SPACING * columns(boids) as f32
+}
+
+/// Spawns those of the `boids` whose squares begin in the box with these corners.
+pub fn spawn(world: &mut World, boids: u32, corners: [[f64; 2]; 2]) {
+    let columns = columns(boids);
+    let squares_before = |x: f64| columns.min((x / f64::from(SPACING)).ceil() as u32);
+    let [[left, top], [right, bottom]] = corners.map(|corner| corner.map(squares_before));
+    let width = right - left;
+    // The lattice's last squares may be empty.
+    let filled = |row: u32| boids.saturating_sub(row * columns + left).min(width);
     let mut random = world.random("boids");
-    world.spawn_batch((0..boids).map(|index| {
-        let square = Vec2::new((index % columns) as f32, (index / columns) as f32);
+    world.spawn_batch((0..(top..bottom).map(filled).sum()).map(|index: u32| {
+        let square = Vec2::new((left + index % width) as f32, (top + index / width) as f32);
         let position = SPACING * (square + Vec2::new(random.random(), random.random()));
         let heading = Vec2::from_angle(random.random_range(0.0..TAU));
         (Position(position), Heading(heading))
     }));
-
-    let side = SPACING * columns as f32;
-    world.insert_resource(Side(side));
-    world.insert_transient(empty_grid(side)?);
-    Ok(sim)
 }

@@ -2,8 +2,9 @@
 
 use crate::field::{Cell, Field};
 use crate::model::{Grass, RIPE, Sheep, Wolf};
-use crate::support::Failure;
+use crate::support::{Failure, Sim};
 use gif::{Encoder, Frame, Repeat};
+use serde::{Deserialize, Serialize};
 use weft_ecs::prelude::*;
 
 /// The most pixels on a side. Of a field with more cells than this, the top left corner is shown.
@@ -11,7 +12,7 @@ const MAX_PIXELS: u16 = 400;
 const FRAME_CENTISECONDS: u16 = 12;
 
 /// An index into `PALETTE`.
-#[derive(Clone, Copy)]
+#[derive(Serialize, Deserialize, Clone, Copy)]
 enum Colour {
     Grazed,
     Ripe,
@@ -30,8 +31,8 @@ pub struct Animation {
 
 impl Animation {
     /// Starts with a frame of the world as it is.
-    pub fn new(world: &World) -> Result<Self, Failure> {
-        let cells = world.resource::<Field>()?.side.min(MAX_PIXELS);
+    pub fn new(sim: &mut Sim) -> Result<Self, Failure> {
+        let cells = Field::side_in(sim)?.min(MAX_PIXELS);
         let pixels_per_cell = MAX_PIXELS / cells;
         let side = cells * pixels_per_cell;
         let mut encoder = Encoder::new(Vec::new(), side, side, PALETTE.as_flattened())?;
@@ -41,12 +42,12 @@ impl Animation {
             cells,
             pixels_per_cell,
         };
-        animation.add_frame(world)?;
+        animation.add_frame(sim)?;
         Ok(animation)
     }
 
-    pub fn add_frame(&mut self, world: &World) -> Result<(), Failure> {
-        let colours = self.colour_cells(world);
+    pub fn add_frame(&mut self, sim: &mut Sim) -> Result<(), Failure> {
+        let colours = self.colour_cells(sim)?;
         let scale = usize::from(self.pixels_per_cell);
         let pixels: Vec<u8> = (colours.iter())
             .flat_map(|row| std::iter::repeat_n(row, scale).flatten())
@@ -62,25 +63,35 @@ impl Animation {
         Ok(self.encoder.into_inner()?)
     }
 
-    fn colour_cells(&self, world: &World) -> Vec<Vec<Colour>> {
-        let cells = usize::from(self.cells);
-        let mut rows = vec![vec![Colour::Grazed; cells]; cells];
-        let mut paint = |&Cell([x, y]): &Cell, colour: Colour| {
-            if x.max(y) < self.cells {
-                rows[usize::from(y)][usize::from(x)] = colour;
-            }
-        };
-        for (cell, grass) in world.query::<(&Cell, &Grass)>().iter() {
-            if grass.height == RIPE {
-                paint(cell, Colour::Ripe);
-            }
+    fn colour_cells(&self, sim: &mut Sim) -> Result<Vec<Vec<Colour>>, Failure> {
+        let cells = self.cells;
+        let mut rows = vec![vec![Colour::Grazed; cells.into()]; cells.into()];
+        let dabs = sim.gather(|world| Ok(dabs(world, cells)))?;
+        for (Cell([x, y]), colour) in dabs.into_iter().flatten() {
+            rows[usize::from(y)][usize::from(x)] = colour;
         }
-        for (cell, _) in world.query::<(&Cell, &Sheep)>().iter() {
-            paint(cell, Colour::Sheep);
-        }
-        for (cell, _) in world.query::<(&Cell, &Wolf)>().iter() {
-            paint(cell, Colour::Wolf);
-        }
-        rows
+        Ok(rows)
     }
+}
+
+/// What `world` has in the first `cells` columns and rows, in the order of painting.
+fn dabs(world: &World, cells: u16) -> Vec<(Cell, Colour)> {
+    let mut dabs = Vec::new();
+    let mut paint = |&Cell([x, y]): &Cell, colour: Colour| {
+        if x.max(y) < cells {
+            dabs.push((Cell([x, y]), colour));
+        }
+    };
+    for (cell, grass) in world.query::<(&Cell, &Grass)>().iter() {
+        if grass.height == RIPE {
+            paint(cell, Colour::Ripe);
+        }
+    }
+    for (cell, _) in world.query::<(&Cell, &Sheep)>().iter() {
+        paint(cell, Colour::Sheep);
+    }
+    for (cell, _) in world.query::<(&Cell, &Wolf)>().iter() {
+        paint(cell, Colour::Wolf);
+    }
+    dabs
 }

@@ -2,6 +2,7 @@
 
 use crate::field::Field;
 use crate::model::{Grass, RIPE, Sheep, Wolf};
+use crate::support::{Failure, Sim};
 use serde::{Deserialize, Serialize};
 use std::fmt::Write;
 use weft_ecs::{Error, prelude::*};
@@ -15,7 +16,7 @@ pub struct Census {
 }
 
 /// The census at the start, then one after each pass. Checkpoints hold it, so the reports of a resumed
-/// run go back to the start.
+/// run go back to the start. Each patch has its own.
 #[derive(Serialize, Deserialize, Default)]
 pub struct History(pub Vec<Census>);
 
@@ -32,6 +33,23 @@ pub fn take_census(world: &mut World) -> Result<(), Error> {
     Ok(())
 }
 
+/// The history of the whole field, without the first `skipped` counts.
+pub fn history(sim: &mut Sim, skipped: usize) -> Result<History, Failure> {
+    let parts: Vec<Vec<Census>> = sim.gather(|world| {
+        let History(history) = world.resource()?;
+        Ok(history.iter().skip(skipped).copied().collect())
+    })?;
+    let mut sums = vec![Census::default(); parts[0].len()];
+    for part in parts {
+        for (sum, census) in sums.iter_mut().zip(part) {
+            sum.sheep += census.sheep;
+            sum.wolves += census.wolves;
+            sum.grass += census.grass;
+        }
+    }
+    Ok(History(sums))
+}
+
 pub fn csv(History(history): &History) -> String {
     let mut text = String::from("pass,sheep,wolves,grass\n");
     for (pass, now) in history.iter().enumerate() {
@@ -41,16 +59,16 @@ pub fn csv(History(history): &History) -> String {
 }
 
 /// The `key: value` lines for stdout.
-pub fn summary(sim: &mut Container) -> Result<String, Error> {
+pub fn summary(sim: &mut Sim) -> Result<String, Failure> {
     let digest = sim.digest()?;
     let passes = sim.passes();
-    let side = sim.world().resource::<Field>()?.side;
-    let History(history) = sim.world().resource()?;
+    let side = Field::side_in(sim)?;
+    let History(latest) = history(sim, passes as usize)?;
     let Census {
         sheep,
         wolves,
         grass,
-    } = history.last().copied().unwrap_or_default();
+    } = latest.last().copied().unwrap_or_default();
     Ok(format!(
         "passes: {passes}\nside: {side}\nsheep: {sheep}\nwolves: {wolves}\ngrass: {grass}\n\
          digest: {digest}\n"

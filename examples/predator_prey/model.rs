@@ -13,7 +13,7 @@ pub const FULL: u32 = 20;
 pub const REACH: f32 = 1.0;
 const POUNCE_CHANCE: f64 = 0.2;
 const ENERGY_OF_GRASS: u32 = 20;
-const ENERGY_OF_SHEEP: u32 = 16;
+pub const ENERGY_OF_SHEEP: u32 = 16;
 const ENERGY_TO_BREED: u32 = 10;
 const BREEDING_CHANCE: f64 = 0.1;
 
@@ -32,17 +32,37 @@ pub struct Wolf;
 #[derive(Component, Serialize, Deserialize)]
 pub struct Energy(pub u32);
 
-pub type SheepGrid = NeighbourGrid<f32, 2>;
+/// What names a sheep in the grid.
+pub trait Tag: Copy + Send + Sync + 'static {
+    fn entity(self) -> Entity;
+}
 
-type IsAnimal = With<Energy>;
+impl Tag for Entity {
+    fn entity(self) -> Entity {
+        self
+    }
+}
+
+pub type SheepGrid<T = Entity> = NeighbourGrid<f32, 2, T>;
+
+pub type IsAnimal = With<Energy>;
 // No entity passes both of these, so systems for the two species can run at once.
-type IsSheep = (With<Sheep>, Without<Wolf>);
-type IsWolf = With<Wolf>;
+pub type IsSheep = (With<Sheep>, Without<Wolf>);
+pub type IsWolf = With<Wolf>;
 
 /// Systems that touch the same data keep this order. The rest may share a stage.
 pub fn add_systems(sim: &mut Container) -> Result<(), Error> {
-    sim.add_systems((each(grow), each(wander).filter::<IsAnimal>(), each(tire)))?;
+    add_before_meals(sim)?;
     sim.add_systems((locate_sheep, hunt, graze))?;
+    add_after_meals(sim)
+}
+
+pub fn add_before_meals(sim: &mut Container) -> Result<(), Error> {
+    sim.add_systems((each(grow), each(wander).filter::<IsAnimal>(), each(tire)))?;
+    Ok(())
+}
+
+pub fn add_after_meals(sim: &mut Container) -> Result<(), Error> {
     sim.add_system(each(breed::<Sheep>).filter::<IsSheep>())?;
     sim.add_system(each(breed::<Wolf>).filter::<IsWolf>())?;
     sim.add_system(each(starve))?;
@@ -66,7 +86,22 @@ fn locate_sheep(flock: Query<(Entity, &Cell), IsSheep>, mut grid: ResMut<SheepGr
     grid.rebuild(flock.par(), |(sheep, cell)| (cell.point(), sheep));
 }
 
-/// Hungry wolves pounce on the nearest sheep. If several want the same one, they draw lots.
+/// A hungry wolf may pounce on the nearest sheep. This gives that sheep, and the lot that the wolf draws.
+#[inline]
+pub fn choose_prey<T: Tag>(
+    cell: &Cell,
+    energy: &Energy,
+    grid: &SheepGrid<T>,
+    mut random: Random,
+) -> Option<(T, u32)> {
+    if energy.0 >= FULL || !random.random_bool(POUNCE_CHANCE) {
+        return None;
+    }
+    let sheep = grid.nearest(cell.point(), REACH, |_| true)?;
+    Some((sheep.payload, random.random()))
+}
+
+/// Of the wolves that want one sheep, the one with the lowest lot eats it.
 fn hunt(
     mut wolves: Query<(Entity, &Cell, &mut Energy), IsWolf>,
     grid: Res<SheepGrid>,
@@ -77,10 +112,8 @@ fn hunt(
 ) {
     let pack = wolves.par();
     pack.for_each_with(&mut claims, |(wolf, cell, energy), mut claims| {
-        let mut random = random.for_entity(wolf);
-        let pounces = energy.0 < FULL && random.random_bool(POUNCE_CHANCE);
-        if pounces && let Some(sheep) = grid.nearest(cell.point(), REACH, |_| true) {
-            claims.claim(sheep.payload, wolf, random.random());
+        if let Some((sheep, lot)) = choose_prey(cell, energy, &grid, random.for_entity(wolf)) {
+            claims.claim(sheep, wolf, lot);
         }
     });
     let (kills, outputs) = (claims.par_winners(), (&mut meals, &mut commands));
@@ -91,20 +124,30 @@ fn hunt(
     meals.par_apply(&mut wolves, |(_, _, energy), meal| energy.0 += meal);
 }
 
-/// Ripe grass goes to one of the sheep that stand on it.
+/// A system's name is part of the digest, and this one's has no type in it.
 fn graze(
+    meadow: Query<(&Cell, &mut Grass)>,
+    flock: Query<&mut Energy, IsSheep>,
+    grid: Res<SheepGrid>,
+    meals: Contributions<u32>,
+) {
+    graze_with(meadow, flock, grid, meals);
+}
+
+/// Ripe grass goes to one of the sheep that stand on it.
+pub fn graze_with<T: Tag>(
     mut meadow: Query<(&Cell, &mut Grass)>,
     mut flock: Query<&mut Energy, IsSheep>,
-    grid: Res<SheepGrid>,
+    grid: Res<SheepGrid<T>>,
     mut meals: Contributions<u32>,
 ) {
-    let patches = meadow.par_mut();
-    patches.for_each_with(&mut meals, |(cell, grass), mut meals| {
+    let tufts = meadow.par_mut();
+    tufts.for_each_with(&mut meals, |(cell, grass), mut meals| {
         if grass.height == RIPE
             && let Some(sheep) = grid.nearest(cell.point(), 0.0, |_| true)
         {
             grass.height = 0;
-            meals.add(sheep.payload, ENERGY_OF_GRASS);
+            meals.add(sheep.payload.entity(), ENERGY_OF_GRASS);
         }
     });
     meals.par_apply(&mut flock, |energy, meal| energy.0 += meal);

@@ -1,11 +1,10 @@
 //! The options that save a run and resume it.
 
-use super::{Failure, OutputFile, interrupt, note};
+use super::{Failure, OutputFile, Running, interrupt, note};
 use clap::Args;
 use std::num::NonZeroU64;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use weft_ecs::prelude::*;
 
 #[derive(Args)]
 pub struct Checkpoints {
@@ -26,12 +25,20 @@ pub struct Checkpoints {
 impl Checkpoints {
     /// Tries the path of --save, and takes over Ctrl-C and SIGTERM.
     pub fn prepare(&self) -> Result<(), Failure> {
+        self.prepare_with(try_file)
+    }
+
+    /// As [`prepare`](Self::prepare), for a model whose checkpoint may be a folder.
+    pub fn prepare_for(&self, sim: &impl Running) -> Result<(), Failure> {
+        self.prepare_with(|path| sim.try_path(path))
+    }
+
+    fn prepare_with(&self, try_path: impl Fn(&Path) -> Result<(), Failure>) -> Result<(), Failure> {
         interrupt::listen()?;
         let Some(path) = &self.save else {
             return Ok(());
         };
-        OutputFile::reserve(path)?;
-        try_folder_of(path)?;
+        try_path(path)?;
         note(&format!(
             "Ctrl-C finishes the pass and saves to {}",
             path.display()
@@ -59,7 +66,7 @@ impl Checkpoints {
     }
 
     /// Does nothing without --save.
-    pub(super) fn save(&self, sim: &mut Container, done: u64) -> Result<(), Failure> {
+    pub(super) fn save(&self, sim: &mut impl Running, done: u64) -> Result<(), Failure> {
         if let Some(path) = &self.save {
             sim.save(path)?;
             note(&format!("saved after pass {done}"));
@@ -69,11 +76,22 @@ impl Checkpoints {
 }
 
 /// A checkpoint is written beside the old one and then renamed, so the folder must be writable too.
-fn try_folder_of(path: &Path) -> Result<(), Failure> {
+pub(super) fn try_file(path: &Path) -> Result<(), Failure> {
+    OutputFile::reserve(path)?;
     let file = path.canonicalize().unwrap_or_default();
     if let Some(folder) = file.parent().filter(|_| file.is_file()) {
         tempfile::tempfile_in(folder)
             .map_err(|error| format!("cannot write in {}: {error}", folder.display()))?;
     }
     Ok(())
+}
+
+/// Leaves the folder as it was, or absent.
+pub(super) fn try_folder(path: &Path) -> Result<(), Failure> {
+    let tried = match path.exists() {
+        true => tempfile::tempfile_in(path).map(drop),
+        false => std::fs::create_dir(path).and_then(|()| std::fs::remove_dir(path)),
+    };
+    let place = path.display();
+    Ok(tried.map_err(|error| format!("cannot write a folder of patches at {place}: {error}"))?)
 }

@@ -8,26 +8,40 @@ mod checkpoints;
 mod interrupt;
 mod paths;
 mod profiling;
+#[cfg(feature = "patches")]
+mod sim;
+#[cfg(feature = "patches")]
+mod spread;
 
 #[allow(unused_imports, reason = "each example uses its own part")]
 pub use checkpoints::Checkpoints;
 #[allow(unused_imports, reason = "each example uses its own part")]
 pub use paths::names_standard_output;
 pub use profiling::Profiling;
+#[cfg(feature = "patches")]
+#[allow(unused_imports, reason = "each example uses its own part")]
+pub use {
+    sim::Sim,
+    spread::{Spread, main_on_ranks},
+};
 
-use clap::{Args, Parser, value_parser};
-use indicatif::{ProgressBar, ProgressStyle};
+use clap::{ArgMatches, Args, Parser, value_parser};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use std::error::Error;
 use std::fs::File;
 use std::io::{self, ErrorKind, Write, stderr, stdout};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 use weft_ecs::prelude::*;
-use weft_ecs::rayon::ThreadPoolBuilder;
+use weft_ecs::rayon::{ThreadPool, ThreadPoolBuilder};
 
 pub type Failure = Box<dyn Error + Send + Sync>;
+
+/// Set on every rank but the first, which alone gives notes, shows progress and writes output files.
+static IS_SILENT: AtomicBool = AtomicBool::new(false);
 
 /// The options of an agent model, with its defaults as parameters. Use `#[command(flatten)]`.
 #[derive(Args)]
@@ -67,11 +81,19 @@ pub fn main<Options: Parser + Sync>(
     let options = Options::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let run = || {
         paths::refuse_overlaps(&Options::command(), &matches)?;
-        let threads = matches.get_one::<u16>("threads").copied();
-        let pool = ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from));
-        print_report(&pool.build()?.install(|| simulate(&options))?)
+        print_report(&pool(&matches)?.install(|| simulate(&options))?)
     };
-    match run() {
+    conclude(run())
+}
+
+fn pool(matches: &ArgMatches) -> Result<ThreadPool, Failure> {
+    let threads = matches.get_one::<u16>("threads").copied();
+    let pool = ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from));
+    Ok(pool.build()?)
+}
+
+fn conclude(outcome: Result<(), Failure>) -> ExitCode {
+    match outcome {
         Ok(()) => interrupt::exit_code(),
         Err(failure) => {
             note(&format!("error: {failure}"));
@@ -91,7 +113,9 @@ fn print_report(report: &str) -> Result<(), Failure> {
 
 /// Like `eprintln!`, but a closed stderr does not stop the run.
 pub fn note(text: &str) {
-    let _ = writeln!(stderr(), "{text}");
+    if !IS_SILENT.load(Relaxed) {
+        let _ = writeln!(stderr(), "{text}");
+    }
 }
 
 /// The text of a file in UTF-8, or in UTF-16 with a byte-order mark, and whether some bytes were no text.
@@ -102,20 +126,53 @@ pub fn read_text(path: &Path) -> Result<(String, bool), String> {
     Ok((text.into_owned(), has_bad_bytes))
 }
 
+/// What [`run_passes`] and [`Checkpoints`] need of a model.
+pub trait Running {
+    fn threads(&self) -> usize;
+
+    /// Tries whether a checkpoint could be written there.
+    fn try_path(&self, path: &Path) -> Result<(), Failure>;
+
+    fn save(&mut self, path: &Path) -> Result<(), weft_ecs::Error>;
+
+    fn is_interrupted(&self) -> Result<bool, weft_ecs::Error>;
+}
+
+impl Running for Container {
+    fn threads(&self) -> usize {
+        self.threads()
+    }
+
+    fn try_path(&self, path: &Path) -> Result<(), Failure> {
+        checkpoints::try_file(path)
+    }
+
+    fn save(&mut self, path: &Path) -> Result<(), weft_ecs::Error> {
+        self.save(path)
+    }
+
+    fn is_interrupted(&self) -> Result<bool, weft_ecs::Error> {
+        Ok(interrupt::has_come())
+    }
+}
+
 /// Runs `passes` under a progress bar, up to any interrupt, then notes the timings and saves. `pass` is told
 /// how many will have run when it returns. The set-up is what came between `started` and this call.
-pub fn run_passes(
-    sim: &mut Container,
+pub fn run_passes<S: Running>(
+    sim: &mut S,
     started: Instant,
     passes: Range<u64>,
     checkpoints: &Checkpoints,
-    mut pass: impl FnMut(&mut Container, u64) -> Result<(), Failure>,
+    mut pass: impl FnMut(&mut S, u64) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     let set_up = started.elapsed();
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} passes, {eta} left")?;
     let progress = ProgressBar::new(passes.end - passes.start).with_style(style);
+    if IS_SILENT.load(Relaxed) {
+        progress.set_draw_target(ProgressDrawTarget::hidden());
+    }
     let mut done = passes.start;
-    while done < passes.end && !interrupt::has_come() {
+    while done < passes.end && !sim.is_interrupted()? {
         done += 1;
         pass(sim, done)?;
         progress.inc(1);
@@ -138,13 +195,16 @@ pub fn run_passes(
     checkpoints.save(sim, done)
 }
 
-/// A file that is written after the run, but whose path is tried before it.
+/// A file that is written after the run, but whose path is tried before it. Only the first rank touches it.
 pub struct OutputFile(PathBuf);
 
 impl OutputFile {
     /// Tries whether the file can be written, and leaves it as it was, or absent, until [`Self::write`].
     pub fn reserve(path: &Path) -> Result<Self, Failure> {
         let file = Self(path.to_owned());
+        if IS_SILENT.load(Relaxed) {
+            return Ok(file);
+        }
         let is_new = !path.exists();
         let opened = File::options().append(true).create(true).open(path);
         opened.map_err(|error| file.blame(&error))?;
@@ -157,6 +217,9 @@ impl OutputFile {
     }
 
     pub fn write(&self, contents: &[u8]) -> Result<(), Failure> {
+        if IS_SILENT.load(Relaxed) {
+            return Ok(());
+        }
         // If standard output leads to a file, opening it again would erase what it has been given.
         let written = if paths::names_standard_output(&self.0) {
             stdout().write_all(contents)

@@ -9,7 +9,7 @@ use weft_ecs::prelude::*;
 pub struct Profiling {
     /// Print on stderr where the time went, and the predicted speed-up on more threads
     #[arg(long)]
-    profile: bool,
+    pub(super) profile: bool,
     /// Write a trace for Perfetto to this JSON file
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
@@ -25,23 +25,32 @@ impl Profiling {
         sim: &mut Container,
         passes: impl FnOnce(&mut Container) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
-        let trace = self.trace.as_deref().map(OutputFile::reserve).transpose()?;
-        let report = self
-            .report
-            .as_deref()
-            .map(OutputFile::reserve)
-            .transpose()?;
-        sim.set_profiling(self.profile || trace.is_some() || report.is_some());
+        self.begin(sim)?;
         passes(sim)?;
+        self.end(sim)
+    }
+
+    pub(super) fn begin(&self, sim: &mut Container) -> Result<(), Failure> {
+        for path in self.trace.iter().chain(&self.report) {
+            OutputFile::reserve(path)?;
+        }
+        sim.set_profiling(self.profile || self.trace.is_some() || self.report.is_some());
+        Ok(())
+    }
+
+    pub(super) fn end(&self, sim: &mut Container) -> Result<(), Failure> {
         let Some(profile) = sim.profile() else {
             return Ok(());
         };
         if self.profile {
             note(&format!("\n{profile}\n"));
         }
-        if let Some(file) = trace {
-            file.write(profile.to_chrome_trace().as_bytes())?;
+        if let Some(path) = &self.trace {
+            OutputFile(path.clone()).write(profile.to_chrome_trace().as_bytes())?;
         }
-        report.map_or(Ok(()), |file| file.write(profile.to_html().as_bytes()))
+        if let Some(path) = &self.report {
+            OutputFile(path.clone()).write(profile.to_html().as_bytes())?;
+        }
+        Ok(())
     }
 }

@@ -2,6 +2,9 @@
 //!
 //! To add scenarios, write a module with a list `SCENARIOS`, and name it in `ALL`.
 
+#[path = "../support/example.rs"]
+mod example;
+mod examples;
 mod failures;
 mod job;
 mod joining;
@@ -14,6 +17,7 @@ use libtest_mimic::{Arguments, Trial};
 use std::process::ExitCode;
 
 const ALL: &[&[Scenario]] = &[
+    examples::SCENARIOS,
     failures::SCENARIOS,
     joining::SCENARIOS,
     replicates::SCENARIOS,

@@ -16,6 +16,11 @@ impl Example {
     /// Brings the example up to date, in the profile of the running test. `cargo test` has built it
     /// already, but `cargo test --test NAME` has not.
     pub fn build(name: &str) -> Self {
+        Self::build_with(name, "")
+    }
+
+    /// With these cargo features beside the default ones.
+    pub fn build_with(name: &str, features: &str) -> Self {
         let test = std::env::current_exe().expect("the test's path");
         let profile_dir = test.ancestors().nth(2).expect("<profile>/deps/<test>");
         let profile = match profile_dir.file_name().and_then(OsStr::to_str) {
@@ -26,6 +31,7 @@ impl Example {
         cargo
             .current_dir(env!("CARGO_MANIFEST_DIR"))
             .args(["build", "--example", name, "--profile", profile])
+            .args(["--features", features])
             .arg("--target-dir")
             .arg(profile_dir.parent().expect("<target>/<profile>"));
         Run::of(&mut cargo).success();
