@@ -42,7 +42,7 @@ impl Container {
         let (pass, mut failure) = (OpenPass::begin(self)?, FirstError::default());
         let profiled_from = self.begin_profiled_pass();
         let has_stages = pass.prepare(self, &mut failure);
-        let walk = has_stages.then(|| self.begin_stages(None, &mut failure));
+        let walk = (has_stages.then(|| self.begin_stages(None, &mut failure))).flatten();
         Ok(PausedPass {
             failure,
             walk,

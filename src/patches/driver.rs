@@ -57,6 +57,8 @@ pub(super) struct Driver {
     pub(super) placement: Vec<usize>,
     /// By patch number. Some are missing after a move that failed.
     pub(super) residents: Vec<Resident>,
+    /// Whether some rank may have a patch that has yet to join the recording.
+    pub(super) has_newcomers: bool,
     // Last, so that the patches shut down before this rank says goodbye.
     pub(super) ranks: Ranks,
 }
@@ -165,6 +167,7 @@ impl Driver {
 
     /// Makes the containers that this rank should have and has not.
     pub(super) fn build_missing(&mut self) -> Result<(), Failure> {
+        self.has_newcomers = true;
         let is_missing = |&patch: &usize| {
             self.placement[patch] == self.ranks.rank() && self.position_of(patch).is_none()
         };
@@ -215,16 +218,12 @@ impl Driver {
 
     /// For a warning that all ranks have.
     pub(super) fn warn_once(&self, warning: &str) {
-        if self.position_of(0).is_some() {
+        if self.ranks.is_first() {
             self.warn(warning);
         }
     }
 
-    /// Logs through this rank's first patch.
     pub(super) fn warn(&self, warning: &str) {
-        if let Some(resident) = self.residents.first() {
-            let logger = &resident.container.world().ambient.logger;
-            logger.write(Level::Warning, None, warning);
-        }
+        (self.blueprint.builder.logger()).write(Level::Warning, None, warning);
     }
 }

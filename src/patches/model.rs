@@ -7,6 +7,7 @@ use super::patch::Patch;
 use super::placement;
 use super::profile::{PatchesProfile, Tally};
 use super::ranks::Ranks;
+use super::recording::Recording;
 use super::rhythm::Rhythm;
 use super::shared_random::toggle_seed;
 use crate::base::error::{Error, Fault, Outcome};
@@ -37,6 +38,9 @@ pub struct Patches {
     pub(super) has_warned_of_waiting: bool,
     pub(super) balancing: Option<Rhythm>,
     pub(super) tally: Tally,
+    /// The number of passes that the latest load gave.
+    pub(super) loaded_at: Option<u64>,
+    pub(super) recording: Option<Recording>,
 }
 
 impl ContainerBuilder {
@@ -71,12 +75,15 @@ impl ContainerBuilder {
             },
             pool,
             residents: Vec::new(),
+            has_newcomers: true,
             ranks: ranks.clone(),
         };
         let built = driver.build_missing();
         ranks.all_succeed("the making of the patches", built)?;
         driver.check_same_systems()?;
-        ranks.binding_warning().inspect(|words| driver.warn(words));
+        if let Some(warning) = ranks.binding_warning() {
+            driver.warn(&warning);
+        }
         Ok(Patches {
             driver,
             passes: 0,
@@ -87,11 +94,14 @@ impl ContainerBuilder {
             has_warned_of_waiting: false,
             balancing: None,
             tally: Tally::default(),
+            loaded_at: None,
+            recording: None,
         })
     }
 }
 
 impl Patches {
+    /// The caller must tell the other ranks of a refusal, since after a mismatch of calls they may have none.
     pub(super) fn check_in_step(&self) -> Result<(), Error> {
         self.disruption.map_or(Ok(()), |what| {
             Err(Error::PatchMismatch {
@@ -160,11 +170,10 @@ impl Patches {
     /// If a rank does not exist or the model cannot be saved, and nothing has moved. If a patch cannot be made or loaded on
     /// its new rank, only a load can go on.
     pub fn move_patches(&mut self, rank_of: impl FnMut(usize) -> usize) -> Result<(), Error> {
-        self.check_can_run()?;
         let placement = Vec::from_iter((0..self.driver.placement.len()).map(rank_of));
         let ranks = self.driver.ranks.count();
         let checked = match placement.iter().find(|&&rank| rank >= ranks) {
-            None => Ok(()),
+            None => self.check_can_run(),
             Some(rank) => Err(Error::InvalidArgument {
                 argument: "a patch's rank",
                 reason: format!("is {rank}, but the ranks are 0 to {}", ranks - 1),
@@ -179,6 +188,7 @@ impl Patches {
     }
 
     pub(super) fn move_to(&mut self, placement: Vec<usize>) -> Result<(), Error> {
+        self.join_recording()?;
         self.driver.move_to(placement).map_err(|error| match error {
             MoveError::Harmless(error) => error,
             MoveError::Lost(error) => {
