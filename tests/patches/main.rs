@@ -5,3 +5,4 @@ mod exchanges;
 mod failures;
 mod market;
 mod passes;
+mod tables;
