@@ -2,6 +2,9 @@
 //!
 //! To add scenarios, write a module with a list `SCENARIOS`, and name it in `ALL`.
 
+#[path = "../support/example.rs"]
+mod example;
+mod examples;
 mod failures;
 #[allow(dead_code, reason = "only tests/across_cuts uses all of it")]
 #[path = "../across_cuts/herd.rs"]
@@ -29,6 +32,7 @@ use std::io::{Write, stderr};
 use std::process::ExitCode;
 
 const ALL: &[&[Scenario]] = &[
+    examples::SCENARIOS,
     failures::SCENARIOS,
     joining::SCENARIOS,
     models::SCENARIOS,
