@@ -89,7 +89,7 @@ pub struct Container {
     trial: Trial,
     has_private_pool: bool,
     /// For a patch, which must run each pass to its end: whether a system has asked to stop.
-    postponed_stop: Option<bool>,
+    pub(crate) postponed_stop: Option<bool>,
     loading: loading::Loading,
     pub(crate) autosave: Option<Autosave>,
     pub(crate) recording: Option<Box<dyn RecordingHook>>,

@@ -32,6 +32,12 @@ impl Container {
         self.postponed_stop = Some(false);
     }
 
+    /// The settings of the builder that a result depends on, but for the seed.
+    pub(crate) fn settings(&self) -> String {
+        let (clock, is_strict) = (&self.stopwatch.clock, self.schedule.strict_commands);
+        format!("the clock {clock:?}, `strict_commands({is_strict})`")
+    }
+
     pub(crate) fn asks_to_stop(&self) -> bool {
         self.postponed_stop == Some(true) || self.hub.signal.is_stop_requested()
     }

@@ -1,8 +1,10 @@
-//! Results out and populations in, as tables.
+//! Results out and populations in, as CSV or Parquet tables.
+//!
+//! [`Container::record`](crate::Container::record) writes [`Tables`] into a [`Folder`], and a [`Sweep`] does so for many
+//! runs. A [`Population`] spawns entities from tables. The manual's pages are `docs/recording.md`, `docs/sweeps.md` and
+//! `docs/populations.md`.
 
 mod input;
-
-pub use input::{InputFile, InputTable, Population, Rejection, Spawned};
 pub(crate) mod record;
 pub(crate) mod sweep;
 

@@ -9,8 +9,8 @@ use crate::base::unwind::FirstPanic;
 use crate::world::{AnyQueue, Arrival, Catalogue, QueueKind, ResourceId, World};
 use std::any::{Any, TypeId};
 use std::collections::VecDeque;
-use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
 
 /// A resource that users cannot name. Events are numbered from 0 in the order that they arrive.
 pub(crate) struct EventQueue<E> {
@@ -31,6 +31,8 @@ pub(crate) struct Marks {
     transient_readers: Positions,
     /// Each is among the readers or the transient ones too.
     fresh_readers: FreshReaders,
+    /// The one position of all the readers that take turns. It is among the readers too.
+    in_turns: Weak<AtomicU64>,
 }
 
 impl Marks {
@@ -42,6 +44,14 @@ impl Marks {
             &mut self.readers
         };
         readers.add(self.first_in_state)
+    }
+
+    /// Has a new reader share the position of those that take turns, or makes its own theirs.
+    pub(crate) fn take_turns(&mut self, next: &mut ReadPosition) {
+        match self.in_turns.upgrade() {
+            Some(shared) => *next = shared,
+            None => self.in_turns = Arc::downgrade(next),
+        }
     }
 
     /// How many of the held events are no part of the state.

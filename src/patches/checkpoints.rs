@@ -86,7 +86,7 @@ impl Patches {
         })?;
         let manifest = Manifest {
             cut: self.driver.blueprint.cut.outline(),
-            seed: self.driver.blueprint.seed,
+            seed: self.seed,
             passes: self.passes,
             save,
             files,
@@ -104,7 +104,11 @@ impl Patches {
     pub fn load(&mut self, folder: impl AsRef<Path>) -> Result<(), Error> {
         let folder = Folder(folder.as_ref());
         let call = format!("a load from `{}`", folder.0.display());
-        let manifest = (self.driver).on_first_rank(&call, || folder.read_manifest())?;
+        self.driver
+            .ranks
+            .all_succeed(&call, self.check_not_stopped())?;
+        let manifest =
+            (self.driver).on_first_rank("a manifest to load", || folder.read_manifest())?;
         let (manifest, cut) = (
             folder.parse_manifest(&manifest)?,
             self.driver.blueprint.cut.outline(),
@@ -118,10 +122,6 @@ impl Patches {
                 ),
             });
         }
-        let built = self.driver.build_missing();
-        self.driver
-            .ranks
-            .all_succeed("the patches to load", built)?;
         (self.driver).everywhere("a check of the files", |resident| {
             folder.verify(&manifest, resident.patch.index)
         })?;
@@ -129,11 +129,13 @@ impl Patches {
         self.driver.forget_keys();
         let loaded = self.driver.everywhere("the loading", |resident| {
             let file = folder.file(manifest.save, resident.patch.index);
-            resident.container.load(file)
+            resident.container.load(file)?;
+            resident.note_load(false);
+            Ok(())
         });
         self.disruption = loaded.is_err().then_some("a load");
         if loaded.is_ok() {
-            (self.driver.blueprint.seed, self.passes) = (manifest.seed, manifest.passes);
+            (self.seed, self.passes) = (manifest.seed, manifest.passes);
             self.loaded_at = Some(self.passes);
         }
         loaded

@@ -21,7 +21,7 @@ type Model = Box<dyn Fn(&mut Container) -> Result<(), Error> + Send + Sync>;
 /// All that it takes to make any patch's container, on any thread.
 pub(super) struct Blueprint {
     pub(super) cut: Cut,
-    /// The model's, from which each patch's follows.
+    /// The builder's. A patch that moves is made with it as the others were, and then loads the present one.
     pub(super) seed: u64,
     pub(super) builder: ContainerBuilder,
     pub(super) model: Model,
@@ -55,7 +55,7 @@ pub(super) struct Driver {
     pub(super) pool: Pool,
     /// The rank of each patch. All ranks have the same list.
     pub(super) placement: Vec<usize>,
-    /// By patch number. Some are missing after a move that failed.
+    /// By patch number.
     pub(super) residents: Vec<Resident>,
     /// Whether some rank may have a patch that has yet to join the recording.
     pub(super) has_newcomers: bool,
@@ -156,34 +156,37 @@ impl Driver {
                 values.extend(unpack(&mut body).map_err(unsendable)?);
             }
         }
-        if values.len() != self.placement.len() {
-            return Err(Error::PatchMismatch {
-                reason: "a move that failed has lost some; load a checkpoint".into(),
-            });
-        }
         sort_by_key(&mut values, |&(patch, _)| patch);
         Ok(values.into_iter().map(|(_, value)| value).collect())
     }
 
-    /// Makes the containers that this rank should have and has not.
-    pub(super) fn build_missing(&mut self) -> Result<(), Failure> {
+    /// Makes the containers of this rank's patches.
+    pub(super) fn build(&mut self) -> Result<(), Error> {
+        let own = (0..self.placement.len()).filter(|&it| self.placement[it] == self.ranks.rank());
+        let (own, blueprint) = (Vec::from_iter(own.map(|it| (it, ()))), &self.blueprint);
+        let built = for_each(&self.pool, own.into_iter(), |patch, ()| {
+            blueprint.build(patch)
+        });
+        let built = self.ranks.all_succeed("the making of the patches", built)?;
+        self.admit(built);
+        self.check_same_systems()
+    }
+
+    pub(super) fn admit(&mut self, newcomers: Vec<Resident>) {
         self.has_newcomers = true;
-        let is_missing = |&patch: &usize| {
-            self.placement[patch] == self.ranks.rank() && self.position_of(patch).is_none()
-        };
-        let missing = Vec::from_iter((0..self.placement.len()).filter(is_missing));
-        let (missing, blueprint) = (missing.into_iter().map(|it| (it, ())), &self.blueprint);
-        let built = for_each(&self.pool, missing, |patch, ()| blueprint.build(patch))?;
-        self.residents.extend(built);
+        self.residents.extend(newcomers);
         sort_by_key(&mut self.residents, |it| it.patch.index);
-        Ok(())
     }
 
     /// Transient systems may differ.
-    pub(super) fn check_same_systems(&mut self) -> Result<(), Error> {
+    fn check_same_systems(&mut self) -> Result<(), Error> {
         let handles = |resident: &mut Resident| {
             let roster = resident.container.schedule_and_world().0.roster();
-            Vec::from_iter(roster.systems.iter().map(|it| &*it.handle)).join(", ")
+            let handles = Vec::from_iter(roster.systems.iter().map(|it| &*it.handle)).join(", ");
+            format!(
+                "{} and the systems ({handles})",
+                resident.container.settings()
+            )
         };
         let hash = |it: &mut Resident| Ok(xxh3_64(handles(it).as_bytes()));
         let hashes = self.collect("the patches' systems", hash)?;
@@ -196,17 +199,10 @@ impl Driver {
         let [first, second] = [0, other].map(|patch| lists[patch].as_deref().unwrap_or_default());
         Err(Error::PatchMismatch {
             reason: format!(
-                "patch 0 has the systems ({first}), but patch {other} has ({second}); give all the \
-                 same, and let a condition on `Res<Patch>` choose where one runs"
+                "patch 0 has {first}, but patch {other} has {second}; give all the \
+                 same, and let a condition on `Res<Patch>` choose where a system runs"
             ),
         })
-    }
-
-    fn position_of(&self, patch: usize) -> Option<usize> {
-        (self
-            .residents
-            .binary_search_by_key(&patch, |it| it.patch.index))
-        .ok()
     }
 
     /// Has every patch announce all its keys again, since some patch may have missed or forgotten them.

@@ -7,13 +7,13 @@ use super::router::{Recipient, Router};
 use crate::base::entity::Entity;
 use crate::base::error::SystemResult;
 use crate::base::type_name::short_name;
-use crate::event::EventReader;
-use crate::system::SystemConfig;
+use crate::system::{ReaderInTurn, SystemConfig};
 use crate::world::World;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-/// An event that asks [`deliver`] to carry a message to an entity on any patch.
+/// An event that asks [`deliver`] to carry a message to an entity on any patch. It waits until one runs. With no
+/// `deliver::<M>` at all it is dropped, as any event without a reader is.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Mail<M> {
     to: Recipient,
@@ -68,10 +68,10 @@ pub struct Delivered<M> {
 /// # Ok::<(), weft_ecs::Error>(())
 /// ```
 pub fn deliver<M: Clone + Serialize + DeserializeOwned + Send + Sync + 'static>() -> SystemConfig {
-    system_reading::<_, EventReader<'static, Mail<M>>>(
+    system_reading::<_, ReaderInTurn<'static, Mail<M>>>(
         &format!("deliver<{}>", short_name::<M>()),
         Deliver(Router::default()),
-        |Deliver(router), mail| {
+        |Deliver(router), ReaderInTurn(mail)| {
             router.posted.clear();
             (router.posted).extend(mail.map(|mail| (mail.to, mail.message.clone())));
         },

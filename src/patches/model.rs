@@ -2,7 +2,6 @@
 
 use super::cut::Cut;
 use super::driver::{Blueprint, Driver};
-use super::moving::MoveError;
 use super::patch::Patch;
 use super::placement;
 use super::profile::{PatchesProfile, Tally};
@@ -29,6 +28,8 @@ use std::path::PathBuf;
 /// failure is an [`Error::PatchFailed`] on its own rank, and an error with the same text on the others.
 pub struct Patches {
     pub(super) driver: Driver,
+    /// The model's, from which each patch's follows.
+    pub(super) seed: u64,
     pub(super) passes: u64,
     /// What has failed half-way since the last load, and so left the patches at different points.
     pub(super) disruption: Option<&'static str>,
@@ -52,7 +53,7 @@ impl ContainerBuilder {
     ///
     /// # Errors
     /// As for [`build`](Self::build), or what `model` returns. Also if the clock has no fixed step, or the ranks or
-    /// patches differ in their cut, seed or systems.
+    /// patches differ in their cut, seed, clock or systems.
     pub fn patches<T>(
         self,
         ranks: &Ranks,
@@ -78,14 +79,13 @@ impl ContainerBuilder {
             has_newcomers: true,
             ranks: ranks.clone(),
         };
-        let built = driver.build_missing();
-        ranks.all_succeed("the making of the patches", built)?;
-        driver.check_same_systems()?;
+        driver.build()?;
         if let Some(warning) = ranks.binding_warning() {
             driver.warn(&warning);
         }
         Ok(Patches {
             driver,
+            seed,
             passes: 0,
             disruption: None,
             is_stopped: false,
@@ -111,11 +111,15 @@ impl Patches {
     }
 
     pub(super) fn check_can_run(&self) -> Result<(), Error> {
+        self.check_not_stopped().and(self.check_in_step())
+    }
+
+    pub(super) fn check_not_stopped(&self) -> Result<(), Error> {
         if self.is_stopped {
             let container = "patches".into();
             return Err(Error::Stopped { container });
         }
-        self.check_in_step()
+        Ok(())
     }
 
     /// Calls `work` for every patch, each on its own rank, and those of one rank in parallel. Spawn each patch's share
@@ -154,7 +158,7 @@ impl Patches {
     /// If the ranks give different seeds. Nothing has changed then.
     pub fn set_seed(&mut self, seed: u64) -> Result<(), Error> {
         (self.driver.ranks).all_succeed(&format!("seed {seed}"), Ok::<(), Error>(()))?;
-        self.driver.blueprint.seed = seed;
+        self.seed = seed;
         for resident in &mut self.driver.residents {
             resident.container.world_mut().ambient.seed = toggle_seed(seed, resident.patch.index);
         }
@@ -167,8 +171,7 @@ impl Patches {
     /// changes no result of a model that resumes exactly.
     ///
     /// # Errors
-    /// If a rank does not exist or the model cannot be saved, and nothing has moved. If a patch cannot be made or loaded on
-    /// its new rank, only a load can go on.
+    /// If a rank does not exist, or a patch cannot be saved, made or loaded. Nothing has moved then.
     pub fn move_patches(&mut self, rank_of: impl FnMut(usize) -> usize) -> Result<(), Error> {
         let placement = Vec::from_iter((0..self.driver.placement.len()).map(rank_of));
         let ranks = self.driver.ranks.count();
@@ -184,22 +187,14 @@ impl Patches {
             FxBuildHasher.hash_one(&placement)
         );
         self.driver.ranks.all_succeed(&call, checked)?;
-        self.move_to(placement)
-    }
-
-    pub(super) fn move_to(&mut self, placement: Vec<usize>) -> Result<(), Error> {
         self.join_recording()?;
-        self.driver.move_to(placement).map_err(|error| match error {
-            MoveError::Harmless(error) => error,
-            MoveError::Lost(error) => {
-                self.disruption = Some("a move");
-                error
-            }
-        })
+        let arrivals = self.driver.copy_arrivals(&placement)?;
+        self.driver.settle_in(placement, arrivals)
     }
 
     /// From now on, compares the time that the patches have taken every so many passes, or so much real time. If another
-    /// deal would save the busiest rank a tenth, it [moves](Self::move_patches) patches.
+    /// deal would save the busiest rank a tenth, it [moves](Self::move_patches) patches. If they cannot move, it logs a
+    /// warning and ends, and the run goes on.
     ///
     /// # Errors
     /// [`Error::InvalidArgument`] for zero passes.

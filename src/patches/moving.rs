@@ -3,12 +3,33 @@
 use super::driver::{Driver, for_each};
 use super::placement;
 use super::ranks::Failure;
+use super::resident::Resident;
 use crate::base::error::Error;
+use crate::state::check_for_file;
 
-/// Leaves the patches as they were, or else without some of them.
-pub(super) enum MoveError {
-    Harmless(Error),
-    Lost(Error),
+/// A patch on its way.
+struct Traveller<'a> {
+    asks_to_stop: bool,
+    checkpoint: &'a [u8],
+}
+
+impl<'a> Traveller<'a> {
+    fn write(&self, bytes: &mut Vec<u8>) {
+        bytes.extend((self.checkpoint.len() as u64).to_le_bytes());
+        bytes.push(self.asks_to_stop.into());
+        bytes.extend(self.checkpoint);
+    }
+
+    fn read(bytes: &mut &'a [u8]) -> Self {
+        let (&[length @ .., flag], rest) =
+            bytes.split_first_chunk::<9>().expect("it was sent whole");
+        let checkpoint;
+        (checkpoint, *bytes) = rest.split_at(u64::from_le_bytes(length) as usize);
+        Self {
+            asks_to_stop: flag == 1,
+            checkpoint,
+        }
+    }
 }
 
 impl Driver {
@@ -21,69 +42,66 @@ impl Driver {
         Ok(placement::improve(cut, &loads, &self.placement, ranks))
     }
 
-    /// All ranks must give the same placement.
-    pub(super) fn move_to(&mut self, placement: Vec<usize>) -> Result<(), MoveError> {
-        let outgoing = self.pack_leavers(&placement);
-        let received = (self.ranks.meet("a move", outgoing)).map_err(MoveError::Harmless)?;
-        let (rank, old) = (
-            self.ranks.rank(),
-            std::mem::replace(&mut self.placement, placement),
-        );
-        // A patch must have let go of its files before it opens them on its new rank.
-        let stopped = self.stop_leavers();
-        (self.residents).retain(|it| self.placement[it.patch.index] == rank);
-        (self.ranks.all_succeed("the middle of a move", stopped)).map_err(MoveError::Lost)?;
-
+    /// Makes and loads the patches that `placement` brings to this rank, and changes nothing yet. All ranks must give the
+    /// same placement.
+    pub(super) fn copy_arrivals(&mut self, placement: &[usize]) -> Result<Vec<Resident>, Error> {
+        let outgoing = self.pack_leavers(placement);
+        let received = self.ranks.meet("a move", outgoing)?;
         let mut received = Vec::from_iter(received.iter().map(Vec::as_slice));
-        let checkpoints = Vec::from_iter((0..old.len()).map(|patch| {
-            let is_arriving = self.placement[patch] == rank && old[patch] != rank;
-            is_arriving.then(|| take_checkpoint(&mut received[old[patch]]))
-        }));
-        let arrived = self.build_missing().and_then(|()| {
-            self.for_each(|resident| match checkpoints[resident.patch.index] {
-                Some(checkpoint) => resident.container.load_from(checkpoint),
-                None => Ok(()),
-            })
+        let (rank, old, blueprint) = (self.ranks.rank(), &self.placement, &self.blueprint);
+        let arriving = (0..old.len()).filter(|&it| placement[it] == rank && old[it] != rank);
+        let travellers = arriving.map(|patch| (patch, Traveller::read(&mut received[old[patch]])));
+        let travellers = Vec::from_iter(travellers).into_iter();
+        let arrived = for_each(&self.pool, travellers, |patch, traveller| {
+            let mut resident = blueprint.build(patch)?;
+            resident.container.load_from(traveller.checkpoint)?;
+            resident.note_load(traveller.asks_to_stop);
+            Ok(resident)
         });
-        self.forget_keys();
-        (self
-            .ranks
-            .all_succeed("the end of a move", arrived.map(drop)))
-        .map_err(MoveError::Lost)
+        self.ranks.all_succeed("the arrivals of a move", arrived)
     }
 
-    /// For each rank, the checkpoints of the patches that go there, in order, each after its length.
+    /// Completes a move, even if a patch that has left fails to shut down.
+    pub(super) fn settle_in(
+        &mut self,
+        placement: Vec<usize>,
+        arrivals: Vec<Resident>,
+    ) -> Result<(), Error> {
+        let has_left = |it: &mut Resident| placement[it.patch.index] != self.ranks.rank();
+        let leavers = self.residents.extract_if(.., has_left);
+        let leavers = Vec::from_iter(leavers.map(|it| (it.patch.index, it))).into_iter();
+        self.placement = placement;
+        self.admit(arrivals);
+        self.forget_keys();
+        let stopped = for_each(&self.pool, leavers, |_, mut it| it.container.stop());
+        // An arrival may open its recording's files only after this.
+        (self.ranks.all_succeed("the end of a move", stopped)).map(drop)
+    }
+
+    /// For each rank, the patches that go there, in order.
     fn pack_leavers(&mut self, placement: &[usize]) -> Result<Vec<Vec<u8>>, Failure> {
         let rank = self.ranks.rank();
-        let checkpoints = self.for_each(|resident| {
-            let (destination, mut checkpoint) = (placement[resident.patch.index], Vec::new());
+        let leavers = self.for_each(|resident| {
+            let (destination, container) =
+                (placement[resident.patch.index], &mut resident.container);
             if destination == rank {
-                // Whether a move is refused, and when systems start, must not depend on which patches go.
-                resident.container.prepare_to_save()?;
-                return crate::state::check_for_file(&mut resident.container).map(|()| None);
+                // When systems start, and which types are refused, must not depend on which patches go.
+                container.prepare_to_save()?;
+                return check_for_file(container).map(|()| None);
             }
-            resident.container.save_to(&mut checkpoint)?;
-            Ok(Some((destination, checkpoint)))
+            let mut checkpoint = Vec::new();
+            container.save_to(&mut checkpoint)?;
+            Ok(Some((destination, container.asks_to_stop(), checkpoint)))
         })?;
         let mut bodies = vec![Vec::new(); self.ranks.count()];
-        for (destination, checkpoint) in checkpoints.into_iter().flatten() {
-            bodies[destination].extend((checkpoint.len() as u64).to_le_bytes());
-            bodies[destination].extend(checkpoint);
+        for (destination, asks_to_stop, checkpoint) in leavers.into_iter().flatten() {
+            let checkpoint = &checkpoint;
+            let traveller = Traveller {
+                asks_to_stop,
+                checkpoint,
+            };
+            traveller.write(&mut bodies[destination]);
         }
         Ok(bodies)
     }
-
-    fn stop_leavers(&mut self) -> Result<(), Failure> {
-        let (placement, rank) = (&self.placement, self.ranks.rank());
-        let residents = self.residents.iter_mut().map(|it| (it.patch.index, it));
-        let leavers = Vec::from_iter(residents.filter(|&(patch, _)| placement[patch] != rank));
-        for_each(&self.pool, leavers.into_iter(), |_, it| it.container.stop()).map(drop)
-    }
-}
-
-fn take_checkpoint<'a>(bytes: &mut &'a [u8]) -> &'a [u8] {
-    let (length, rest) = bytes.split_first_chunk().expect("a rank sent it whole");
-    let (checkpoint, rest) = rest.split_at(u64::from_le_bytes(*length) as usize);
-    *bytes = rest;
-    checkpoint
 }

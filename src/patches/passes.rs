@@ -102,6 +102,17 @@ impl Patches {
             return Ok(());
         }
         rhythm.restart();
-        (self.driver.better_placement()?).map_or(Ok(()), |placement| self.move_to(placement))
+        let Some(placement) = self.driver.better_placement()? else {
+            return Ok(());
+        };
+        match self.driver.copy_arrivals(&placement) {
+            Ok(arrivals) => self.driver.settle_in(placement, arrivals),
+            // Timing has asked for this move, so it must not decide whether the run goes on.
+            Err(error) => {
+                (self.driver).warn_once(&format!("balancing ends, since a move failed: {error}"));
+                self.balancing = None;
+                Ok(())
+            }
+        }
     }
 }

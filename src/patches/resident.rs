@@ -50,8 +50,32 @@ impl Resident {
 
     /// Runs a new pass up to its first exchange, or else to its end.
     pub(super) fn begin_pass(&mut self) -> Result<(), Error> {
+        let world = self.container.world_mut();
+        let station = world.resource::<Station>()?;
+        (station.before_each_pass.clone().iter()).for_each(|take_back| take_back(world));
+        let before = (
+            world.ambient.seed,
+            world.store.ticks.now,
+            self.container.passes(),
+        );
         self.pass = Some(self.container.begin_paused_pass()?);
+        let (world, passes) = (self.container.world(), self.container.passes());
+        if world.ambient.seed != before.0
+            || world.store.ticks.now < before.1
+            || passes > before.2 + 1
+        {
+            return Err(Error::InvalidArgument {
+                argument: "a patch's deferred function",
+                reason: "may not set its seed or load it; do that to the `Patches`, between passes"
+                    .into(),
+            });
+        }
         self.go_on()
+    }
+
+    /// No checkpoint holds a request to stop.
+    pub(super) fn note_load(&mut self, asks_to_stop: bool) {
+        self.container.postponed_stop = Some(asks_to_stop);
     }
 
     /// Ends a round. After an exchange's last, it runs up to the next exchange, or else to the end of the pass.

@@ -164,13 +164,20 @@ impl Driver {
     }
 
     fn explain_positions(&mut self) -> Result<Error, Error> {
+        const STOPPED: &str = "stopped";
         let positions = self.collect("the patches' positions", |resident| {
             Ok(match resident.position() {
                 Position::Exchange(handle, round) => (format!("at exchange `{handle}`"), round),
-                Position::End if resident.container.is_stopped() => ("stopped".into(), 0),
+                Position::End if resident.container.is_stopped() => (STOPPED.into(), 0),
                 Position::End => ("at the end of the pass".into(), 0),
             })
         })?;
+        if let Some(patch) = positions.iter().position(|(words, _)| words == STOPPED) {
+            let reason = format!(
+                "patch {patch} has stopped by itself; use `Control::stop` or `Patches::stop`"
+            );
+            return Ok(Error::PatchMismatch { reason });
+        }
         let other = (positions.iter().position(|it| *it != positions[0])).unwrap_or(0);
         let (first, mut second) = (&positions[0].0, &*positions[other].0);
         if first == second {

@@ -8,9 +8,8 @@ use super::router::{Recipient, Router};
 use crate::base::entity::Entity;
 use crate::base::error::SystemResult;
 use crate::base::type_name::short_name;
-use crate::event::EventReader;
 use crate::sim::compare_keys;
-use crate::system::SystemConfig;
+use crate::system::{ReaderInTurn, SystemConfig};
 use crate::world::World;
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
@@ -94,10 +93,10 @@ where
         router: Router::default(),
         patch: 0,
     };
-    system_reading::<_, EventReader<'static, Bid<K>>>(
+    system_reading::<_, ReaderInTurn<'static, Bid<K>>>(
         &format!("settle<{}>", short_name::<K>()),
         exchange,
-        |Settle { router, patch }, bids| {
+        |Settle { router, patch }, ReaderInTurn(bids)| {
             let claim = |bid: &Bid<K>| (Address::new(*patch, bid.claimant), bid.key.clone());
             router.posted.clear();
             (router.posted).extend(bids.map(|bid| (bid.target, claim(bid))));

@@ -78,6 +78,12 @@ impl Container {
     /// [saved](crate::World::register_saved) nor [transient](crate::World::register_transient); [`Error::Serialization`]
     /// for a value that would not load as it is; or [`Error::Io`].
     pub fn save(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
+        if self.postponed_stop.is_some() {
+            return Err(Error::Unsaveable {
+                item: "one patch by itself".into(),
+                advice: "call `Patches::save` between passes".into(),
+            });
+        }
         self.begin_save()?;
         file::replace(path.as_ref(), |file| write::save(self, file, true))
     }

@@ -110,6 +110,34 @@ unsafe impl<E: Send + Sync + 'static> SystemParam for FreshEventReader<'_, E> {
     }
 }
 
+/// One of several readers that take turns, so that only one of them gets each event.
+pub(crate) struct ReaderInTurn<'w, E>(pub(crate) EventReader<'w, E>);
+
+// SAFETY: it declares and touches what a plain reader does.
+unsafe impl<E: Send + Sync + 'static> SystemParam for ReaderInTurn<'_, E> {
+    type State = ReaderState;
+    type Item<'w> = ReaderInTurn<'w, E>;
+
+    fn declare(declare: &mut Declare<'_>) -> ReaderState {
+        let mut reader = EventReader::<E>::declare(declare);
+        (EventQueue::<E>::of(declare.world).marks).take_turns(&mut reader.next);
+        reader
+    }
+
+    unsafe fn fetch<'w>(reader: &'w mut ReaderState, run: &Run<'w>) -> Self::Item<'w> {
+        // SAFETY: the caller's promise.
+        ReaderInTurn(unsafe { EventReader::fetch(reader, run) })
+    }
+
+    fn flush(reader: &mut ReaderState, flush: &mut Flush<'_>) {
+        EventReader::<E>::flush(reader, flush);
+    }
+
+    fn list_kept<'a>(reader: &'a mut ReaderState, list: &mut KeptList<'a>) {
+        EventReader::<E>::list_kept(reader, list);
+    }
+}
+
 fn trim<E: Send + Sync + 'static>(flush: &mut Flush<'_>, how: impl FnOnce(&mut EventQueue<E>)) {
     let trimmed = crate::base::unwind::catch(|| how(EventQueue::of(flush.world)));
     flush.report.faults.extend(trimmed.err().map(Fault::from));

@@ -55,6 +55,7 @@ pub(crate) use ambient::LoopCost;
 pub(crate) use barrier::Barrier;
 pub(crate) use config::{OneSystem, Placement};
 pub(crate) use declare::{Dependency, Probe};
+pub(crate) use events::ReaderInTurn;
 pub(crate) use function::{IsFunction, ParamFunction};
 pub(crate) use label::{Label, SystemId, Target};
 pub(crate) use param::{Context, TiledRound};

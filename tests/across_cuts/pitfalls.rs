@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 use std::fmt::Debug;
 use weft_ecs::patches::*;
 use weft_ecs::prelude::*;
-use weft_ecs::schedules::every_n_passes;
 use weft_ecs::{Clock, Error};
 
 #[derive(Component, Serialize, Deserialize)]
@@ -62,7 +61,6 @@ fn assert_same_on_one_rank_and_two<T: Debug + PartialEq + Send>(
 }
 
 #[test]
-#[ignore = "a known fault"]
 fn mail_arrives_once_if_its_type_has_two_exchanges() {
     fn write(key: &Key, mut mail: RowEventWriter<Mail<u32>>) {
         mail.send(Mail::new(Key(1 - key.0), 0));
@@ -71,15 +69,17 @@ fn mail_arrives_once_if_its_type_has_two_exchanges() {
         count.0 += mail.count() as u64;
     }
     let systems = || (each(write), deliver::<u32>(), deliver::<u32>(), read).chain();
-    // Refusing the second exchange would do too.
-    if let Ok(mut sim) = pair(&Ranks::alone(), move |sim| sim.add_systems(systems())) {
-        sim.update().unwrap();
-        assert_eq!(counts(&mut sim).unwrap(), [1, 1]);
-    }
+    let mut sim = pair(&Ranks::alone(), move |sim| sim.add_systems(systems())).unwrap();
+    sim.update().unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    sim.save(&folder)
+        .and(sim.load(&folder))
+        .and(sim.update())
+        .unwrap();
+    assert_eq!(counts(&mut sim).unwrap(), [2, 2]);
 }
 
 #[test]
-#[ignore = "a known fault"]
 fn a_patch_that_moves_after_a_new_seed_is_made_as_the_others_were() {
     struct Terrain(u64);
     assert_same_on_one_rank_and_two(|ranks| {
@@ -94,7 +94,6 @@ fn a_patch_that_moves_after_a_new_seed_is_made_as_the_others_were() {
 }
 
 #[test]
-#[ignore = "a known fault"]
 fn a_move_that_cannot_be_loaded_loses_no_patch() {
     #[derive(Serialize, Deserialize)]
     struct Late;
@@ -107,7 +106,6 @@ fn a_move_that_cannot_be_loaded_loses_no_patch() {
 }
 
 #[test]
-#[ignore = "a known fault"]
 fn a_move_after_a_system_has_left_loses_no_patch() {
     assert_same_on_one_rank_and_two(|ranks| {
         let once = |mut control: Control| control.remove_system("once");
@@ -119,8 +117,7 @@ fn a_move_after_a_system_has_left_loses_no_patch() {
 }
 
 #[test]
-#[ignore = "a known fault"]
-fn a_move_between_two_halos_loses_no_neighbour() {
+fn a_search_of_an_earlier_pass_s_halo_fails_whether_or_not_its_patch_has_moved() {
     fn look(positions: Query<&Position>, grid: Res<Grid>, mut count: ResMut<Count>) {
         for position in positions.iter() {
             grid.for_each_within(position.0, 1.0, |_| count.0 += 1);
@@ -131,17 +128,16 @@ fn a_move_between_two_halos_loses_no_neighbour() {
             sim.world_mut()
                 .insert_transient(Grid::periodic([0.0; 2], [8.0; 2], 1.0)?);
             let halo = halo(1.0, |position: &Position| (position.0, ()));
-            sim.add_systems((halo.run_if(every_n_passes(2)), look))
+            sim.add_systems((halo.run_if(|time: Time| time.pass() == 0), look))
         })?;
-        sim.run(2)?;
-        swap_ranks(&mut sim)?;
-        sim.update()?;
-        counts(&mut sim)
+        sim.update().and(swap_ranks(&mut sim)).unwrap();
+        let error = sim.update().unwrap_err().to_string();
+        assert!(error.contains("halo has not run in this pass"), "{error}");
+        Ok(error)
     });
 }
 
 #[test]
-#[ignore = "a known fault"]
 fn a_move_keeps_a_request_to_stop() {
     assert_same_on_one_rank_and_two(|ranks| {
         let stop = |mut control: Control| control.stop();
@@ -153,7 +149,6 @@ fn a_move_keeps_a_request_to_stop() {
 }
 
 #[test]
-#[ignore = "a known fault"]
 fn a_load_forgets_a_request_to_stop_from_a_failed_pass() -> Result<(), Error> {
     fn stop_and_fail(time: Time, patch: Res<Patch>, mut control: Control) -> SystemResult {
         match (time.pass(), patch.index()) {
@@ -174,7 +169,6 @@ fn a_load_forgets_a_request_to_stop_from_a_failed_pass() -> Result<(), Error> {
 }
 
 #[test]
-#[ignore = "a known fault"]
 fn a_load_that_is_refused_after_a_stop_leaves_the_patches_fit_to_save() -> Result<(), Error> {
     let folder = tempfile::tempdir().unwrap();
     let mut sim = pair(&Ranks::alone(), |_| Ok(()))?;
@@ -185,21 +179,16 @@ fn a_load_that_is_refused_after_a_stop_leaves_the_patches_fit_to_save() -> Resul
 }
 
 #[test]
-#[ignore = "a known fault"]
-fn shared_numbers_stay_shared_if_a_deferred_function_sets_the_seed() -> Result<(), Error> {
+fn a_deferred_function_may_not_give_a_patch_a_seed_of_its_own() -> Result<(), Error> {
     let reseed = |mut control: Control| control.defer(|sim| sim.set_seed(3));
     let draw = |mut random: SharedRandom, mut count: ResMut<Count>| count.0 = random.random();
     let mut sim = pair(&Ranks::alone(), move |sim| sim.add_systems((reseed, draw)))?;
-    // Refusing the seed would do too.
-    if sim.run(2).is_ok() {
-        let counts = counts(&mut sim)?;
-        assert_eq!(counts[0], counts[1]);
-    }
+    let error = sim.run(2).unwrap_err().to_string();
+    assert!(error.contains("may not set its seed"), "{error}");
     Ok(())
 }
 
 #[test]
-#[ignore = "a known fault"]
 fn ranks_with_different_clocks_are_refused() -> Result<(), Error> {
     let are_refused = Ranks::on_threads(2, |ranks| {
         let clock = Clock::per_second(if ranks.is_first() { 30 } else { 60 });

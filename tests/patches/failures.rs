@@ -86,11 +86,22 @@ fn conditions_that_disagree_name_two_patches_and_where_they_are() {
 
 #[test]
 fn what_cannot_work_on_a_patch_is_refused_with_the_mend() {
-    let cases: [(fn(&mut Container) -> Result<(), Error>, &[&str]); 6] = [
+    let cases: [(fn(&mut Container) -> Result<(), Error>, &[&str]); 8] = [
         (|sim| Ok(sim.set_clock(Clock::Real)), &["fixed-step clock"]),
         (
             |sim| sim.defer(|sim: &mut Container| sim.set_clock(Clock::Real)),
             &["fixed-step clock"],
+        ),
+        (
+            |sim| sim.defer(|sim: &mut Container| sim.save("unused.weft")),
+            &["Patches::save"],
+        ),
+        (
+            |sim| match Patch::of(sim.world()).index() {
+                3 => sim.defer(Container::stop),
+                _ => Ok(()),
+            },
+            &["patch 3 has stopped by itself"],
         ),
         (|sim| Ok(sim.set_seed(1)), &["patch 1", "the builder"]),
         (
@@ -106,7 +117,7 @@ fn what_cannot_work_on_a_patch_is_refused_with_the_mend() {
                 2 => sim.add_system((|| {}).named("odd")).map(drop),
                 _ => Ok(()),
             },
-            &["patch 2 has (", "odd)"],
+            &["but patch 2 has", "odd)"],
         ),
     ];
     for (model, words) in cases {

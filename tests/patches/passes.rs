@@ -40,6 +40,19 @@ fn balancing_spreads_patches_that_are_all_on_one_rank_and_changes_nothing() {
 }
 
 #[test]
+fn a_balancing_that_cannot_move_the_patches_lets_the_run_go_on() {
+    struct Unsaved;
+    agreed(2, |ranks| {
+        let mut sim = market(ranks);
+        sim.move_patches(|_| 0).unwrap();
+        (sim.each_patch(|world, _| _ = world.insert_resource(Unsaved))).unwrap();
+        sim.balance(Every::passes(1)).unwrap();
+        sim.run(4).unwrap();
+        assert_eq!(sim.placement(), [0; 6]);
+    });
+}
+
+#[test]
 fn a_stop_on_one_patch_stops_all_after_a_whole_pass() {
     agreed(3, |ranks| {
         let model = |sim: &mut Container| {

@@ -60,6 +60,11 @@ impl fmt::Display for Error {
                 }
                 f.write_str("; add it with `add_occupancy`")
             }
+            Self::MissingResource { resource, .. } if resource.starts_with("Combined<") => write!(
+                f,
+                "there is no resource `{resource}`; if it is that of `patches`, run `combine` \
+                 first, or take `Option<Res<{resource}>>`"
+            ),
             Self::MissingResource {
                 resource,
                 system: None,

@@ -7,7 +7,7 @@ use crate::base::error::SystemResult;
 use crate::base::type_name::short_name;
 use crate::parallel::segments::Segments;
 use crate::patches::boxes::Boxes;
-use crate::patches::exchange::{Arrival, Exchange, Outgoing};
+use crate::patches::exchange::{Arrival, Exchange, Outgoing, Station};
 use crate::patches::parcel::Portable;
 use crate::patches::patch::Patch;
 use crate::query::{ParLoop, QueryData, QueryFilter};
@@ -114,7 +114,16 @@ where
     S: Coordinate,
     T: Copy + Portable,
 {
-    fn prepare(&mut self, _: &mut World, patch: &Patch) -> Result<(), String> {
+    fn prepare(&mut self, world: &mut World, patch: &Patch) -> Result<(), String> {
+        if let Ok(station) = world.resource_mut::<Station>()
+            && patch.count() > 1
+        {
+            station.before_each_pass.push(|world| {
+                if let Ok(grid) = world.resource_mut::<NeighbourGrid<S, D, T>>() {
+                    grid.expire();
+                }
+            });
+        }
         self.patch = Some(patch.clone());
         if !(0.0..).contains(&self.reach.into()) {
             return Err(format!(

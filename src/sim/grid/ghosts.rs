@@ -23,6 +23,11 @@ impl<S: Coordinate, const D: usize, T: Copy + Send + Sync> NeighbourGrid<S, D, T
         (space.min, space.max, space.is_periodic)
     }
 
+    /// Makes every search panic until the next rebuild.
+    pub(crate) fn expire(&mut self) {
+        self.region.expire();
+    }
+
     /// How far from a patch, along each axis, a point must still be given to it.
     pub(crate) fn ghost_widths(&self, reach: S) -> [f64; D] {
         std::array::from_fn(|axis| self.widen(reach, axis, GHOST_ROUNDINGS))

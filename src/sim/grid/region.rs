@@ -17,6 +17,8 @@ pub(super) struct Region<S, const D: usize> {
     pub(super) home: [[S; D]; 2],
     pub(super) reach: S,
     pub(super) ends: [Ends; D],
+    /// Whether no search is allowed.
+    is_expired: bool,
 }
 
 impl<S: Float, const D: usize> Region<S, D> {
@@ -25,7 +27,12 @@ impl<S: Float, const D: usize> Region<S, D> {
             home: [space.min, space.max],
             reach: S::nearest_to(f64::INFINITY),
             ends: [ENDLESS; D],
+            is_expired: false,
         }
+    }
+
+    pub(super) fn expire(&mut self) {
+        (self.home[1], self.is_expired) = (self.home[0], true);
     }
 
     /// Whether a search is plainly valid and inside the region, with a centre that needs no wrapping.
@@ -41,6 +48,11 @@ impl<S: Float, const D: usize> Region<S, D> {
     /// `limit`. The search's `radius` is for the message.
     #[inline(never)]
     pub(super) fn guard(&self, space: &Space<S, D>, centre: [S; D], radius: S, limit: S) {
+        assert!(
+            !self.is_expired,
+            "this grid's halo has not run in this pass, and neither a checkpoint nor a patch that moves would have \
+             the points of an earlier one; put the halo before every search, under the same conditions"
+        );
         if self.ends == [ENDLESS; D] {
             return;
         }
