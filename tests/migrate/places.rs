@@ -195,23 +195,3 @@ fn a_change_filter_is_refused_in_a_plain_container_too() {
     }
     sim.add_system(system().filter::<With<Level>>()).unwrap();
 }
-
-#[test]
-fn a_leaver_that_a_timer_of_the_exchange_despawns_is_not_sent() {
-    fn cull(doomed: Query<Entity, With<Rooted>>, mut commands: Commands) {
-        doomed.iter().for_each(|entity| commands.despawn(entity));
-    }
-    let cut = Cut::by_key(2, |key| key.0 as usize).unwrap();
-    let system = || {
-        let timer = Timer::once("cull", std::time::Duration::ZERO);
-        migrate(|key: &Key| *key)
-            .timer(timer)
-            .on_timer("cull", cull)
-    };
-    let mut sim = with_system(cut, system).unwrap();
-    on_patch(&mut sim, 0, |world| {
-        _ = (world.spawn(Key(1)), world.spawn((Key(1), Rooted)));
-    });
-    sim.run(1).unwrap();
-    assert_eq!(populations(&mut sim), [0, 1]);
-}

@@ -199,7 +199,7 @@ fn populate(world: &mut World, seed: u64) {
 
 fn cut_for(seed: u64) -> Cut {
     let parts = [[3, 2], [1, 5], [4, 4]][seed as usize % 3];
-    Cut::periodic_along([0.0; 2], [SIDE; 2], parts, [seed % 2 == 0, true]).unwrap()
+    Cut::periodic_along([0.0; 2], [SIDE; 2], parts, [seed.is_multiple_of(2), true]).unwrap()
 }
 
 fn empty(ranks: &Ranks, threads: usize, seed: u64) -> Patches {

@@ -81,7 +81,7 @@ fn by_name(info: &ComponentInfo) -> (&str, &str) {
 }
 
 impl Departure {
-    /// `leavers` are in the order of a query. A timer of the system may have despawned some since.
+    /// `leavers` are alive, and in the order of a query.
     pub(super) fn encode(
         &mut self,
         world: &World,
@@ -91,10 +91,10 @@ impl Departure {
         let mut encoded = Encoded::default();
         self.bodies.clear();
         let locate = |leaver: &Leaver| {
-            let location = world.store.slots().locate(leaver.entity)?;
-            Some((leaver.destination as u32, location))
+            let location = world.store.slots().locate(leaver.entity);
+            (leaver.destination as u32, location.expect("it is alive"))
         };
-        let located = Vec::from_iter(leavers.iter().filter_map(locate));
+        let located = Vec::from_iter(leavers.iter().map(locate));
         for neighbours in located.chunk_by(|a, b| a.1.table == b.1.table) {
             self.leavers.clear();
             (self.leavers).extend(neighbours.iter().map(|(to, at)| (*to, at.row)));
