@@ -71,7 +71,8 @@ impl Patches {
             Ok(Vec::new())
         });
         saved.and(tidied)?;
-        self.gather_recording()
+        (self.recording.as_mut())
+            .map_or(Ok(()), |it| it.gather_after_save(&self.driver, self.passes))
     }
 
     fn save_in(&mut self, folder: Folder<'_>) -> Result<(), Error> {

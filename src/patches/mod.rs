@@ -33,6 +33,7 @@ mod router;
 mod settle;
 mod shared_random;
 mod sweeps;
+mod tables;
 
 pub use address::Address;
 pub use combine::{Combined, combine};

@@ -114,6 +114,12 @@ impl Patches {
         self.check_not_stopped().and(self.check_in_step())
     }
 
+    /// Makes every patch a member of the recording, if there is one. It must come before a pass, a save or a move.
+    pub(super) fn join_recording(&mut self) -> Result<(), Error> {
+        let is_loaded = self.loaded_at == Some(self.passes);
+        (self.recording.as_mut()).map_or(Ok(()), |it| it.join(&mut self.driver, is_loaded))
+    }
+
     pub(super) fn check_not_stopped(&self) -> Result<(), Error> {
         if self.is_stopped {
             let container = "patches".into();

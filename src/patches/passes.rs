@@ -116,3 +116,20 @@ impl Patches {
         }
     }
 }
+
+impl Drop for Patches {
+    fn drop(&mut self) {
+        if !self.recording.as_ref().is_some_and(|it| it.is_claimed) {
+            return;
+        }
+        // Several ranks cannot meet here, since the others may not be dropping theirs.
+        let is_alone = self.driver.ranks.count() == 1 && !std::thread::panicking();
+        match is_alone.then(|| self.stop()) {
+            Some(Ok(())) => {}
+            Some(Err(error)) => self.driver.warn(&format!("the recording failed: {error}")),
+            None => self.driver.warn_once(
+                "the recorded tables may lack their last rows; call `finish_recording` before the patches are dropped",
+            ),
+        }
+    }
+}
