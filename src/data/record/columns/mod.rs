@@ -12,7 +12,9 @@ mod walk;
 
 pub(crate) use constants::Constants;
 
-pub(super) use batch::{Batch, Cell, Column, Kind, Values};
+#[cfg(feature = "parquet")]
+pub(super) use batch::Values;
+pub(super) use batch::{Batch, Cell, Column, Kind};
 pub(super) use row::Row;
 pub(super) use shape::{Shape, snake_case};
 pub(super) use walk::Misfit;

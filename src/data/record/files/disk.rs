@@ -41,6 +41,7 @@ pub(crate) fn replace(
 }
 
 /// As [`replace`], with a copy of `source`.
+#[cfg(feature = "parquet")]
 pub(crate) fn copy(source: &Path, path: &Path, draft: &Path) -> Result<(), Error> {
     let mut source = File::open(source).map_err(failed_to("read", source))?;
     replace(path, draft, |file| io::copy(&mut source, file).map(drop))
