@@ -82,7 +82,7 @@ impl Patches {
         let save = u64::from_le_bytes(save.try_into().expect("the first rank sent a number"));
         let files = self.driver.collect("the patches' checksums", |resident| {
             folder.write_file(save, resident.patch.index, |file| {
-                resident.container.save_to(file)
+                resident.container.save_to_file(file)
             })
         })?;
         let manifest = Manifest {

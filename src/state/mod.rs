@@ -95,6 +95,12 @@ impl Container {
         write::save(self, &mut writer, false)
     }
 
+    /// As [`save_to`](Self::save_to), for a file that a later process may load. A recording treats those with more care.
+    pub(crate) fn save_to_file(&mut self, file: &mut dyn Write) -> Result<(), Error> {
+        self.begin_save()?;
+        write::save(self, file, true)
+    }
+
     fn begin_save(&mut self) -> Result<(), Error> {
         self.prepare_to_save()?;
         check::check_for_file(self)?;

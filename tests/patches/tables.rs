@@ -121,6 +121,27 @@ fn another_run_s_folder_is_left_alone_though_only_one_patch_differs() {
     assert_eq!(read(out.path()), unbroken(4));
 }
 
+#[test]
+fn a_killed_run_starts_again_however_often_it_moved_but_not_after_two_saves() {
+    for saves in [0, 2] {
+        let (out, saved) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let run = |ranks: &Ranks| {
+            let mut sim = market(ranks);
+            record(&mut sim, out.path());
+            for pass in 0..4 {
+                sim.update()?;
+                sim.move_patches(|patch| (patch + pass) % 2)?;
+                if pass < saves {
+                    sim.save(&saved)?;
+                }
+            }
+            Ok::<(), Error>(())
+        };
+        let is_refused = || agreed(2, |ranks| run(ranks).is_err());
+        assert_eq!([is_refused(), is_refused()], [false, saves == 2]);
+    }
+}
+
 #[derive(serde::Serialize)]
 struct Stride(u64);
 

@@ -1,6 +1,7 @@
 //! What recording costs: a million rows beside calling `serde_arrow` and `parquet` directly, and a row of a series.
 //!
-//! `cargo bench --features parquet --bench recording`. The sides take turns, and each figure is a median.
+//! `cargo run --release --manifest-path benches/recording/Cargo.toml`.
+//! The sides take turns, and each figure is a median.
 
 use arrow_array::RecordBatch;
 use arrow_schema::FieldRef;
