@@ -4,6 +4,7 @@ use super::Runner;
 use super::conditions::require;
 use crate::base::codec::Saving;
 use crate::base::error::Error;
+use crate::store::Tick;
 use crate::system::state::Kept;
 use crate::world::{ResourceId, World};
 use std::time::Duration;
@@ -77,6 +78,20 @@ impl Runner {
     /// Between passes, makes it as if it had run in the last. The present tick is also the next stage's.
     pub(crate) fn skip_changes(&mut self, world: &World) {
         self.note_run(world.ambient.time, world.store.ticks.now.saturating_sub(1));
+    }
+
+    /// The tick and the elapsed time of its last run, which no checkpoint holds.
+    pub(crate) fn last_run(&self) -> (Tick, Duration) {
+        (self.last_run, self.last_update)
+    }
+
+    pub(crate) fn set_last_run(&mut self, last_run: (Tick, Duration)) {
+        (self.last_run, self.last_update) = last_run;
+    }
+
+    /// Whether things such as events wait for it from one run to the next. A load drops those.
+    pub(crate) fn has_backlog(&self) -> bool {
+        self.needs.has_output || self.needs.reads_transitions || self.needs.has_inbox
     }
 
     /// After a load, makes it as if newly added, but for its own values. The event queues move their readers.
