@@ -238,3 +238,52 @@ fn a_branch_records_from_its_checkpoint_on() {
     assert!(rows_after(branch.path(), "people", 0)[0].starts_with("15,"));
     assert!(rows_after(branch.path(), "windfalls", 0)[0].starts_with("16,"));
 }
+
+#[test]
+fn a_thinned_table_keeps_the_changes_from_before_a_checkpoint() {
+    #[derive(Component, serde::Serialize, serde::Deserialize)]
+    #[component(tracked)]
+    struct Age(u64);
+
+    let recording = |root: &Path| {
+        let mut sim = quiet().build().unwrap();
+        _ = sim.world_mut().spawn_batch((0..12).map(Age));
+        let birthday = |mut age: Mut<Age>, time: Time| {
+            if age.0 == time.pass() {
+                age.0 += 100;
+            }
+        };
+        sim.add_system(each(birthday)).unwrap();
+        let tables = Tables::new().entities::<&Age, Changed<Age>>("ages");
+        sim.record(Folder::new(root.join("out"), Format::Csv), tables.every(5))
+            .unwrap();
+        sim
+    };
+    let (root, fresh) = (tempdir().unwrap(), tempdir().unwrap());
+    let expected = finished(recording(fresh.path()), fresh.path(), 10);
+    let rows = lines(&fresh.path().join("out"), "ages");
+    assert_eq!(rows.iter().filter(|row| row.starts_with("10,")).count(), 5);
+
+    let (mut sim, checkpoint) = (recording(root.path()), root.path().join("run.weft"));
+    let snapshot = sim.run(3).and_then(|()| sim.snapshot()).unwrap();
+    sim.run(4).and_then(|()| sim.save(&checkpoint)).unwrap();
+    let left = as_if_killed(root.path());
+    let mut resumed = recording(left.path());
+    resumed.load(&checkpoint).unwrap();
+    assert!(finished(resumed, left.path(), 10) == expected);
+    sim.restore(&snapshot).unwrap();
+    assert!(finished(sim, root.path(), 10) == expected);
+}
+
+#[test]
+fn a_thinned_table_that_would_lose_events_is_refused() {
+    let (root, mut sim) = (tempdir().unwrap(), town());
+    let weekly = tables().series("weekly", |all: EventReader<Windfall>| all.count());
+    let refused = sim.record(
+        Folder::new(root.path().join("out"), Format::Csv),
+        weekly.every(7),
+    );
+    assert_fails(refused, "an `every` after `weekly`");
+    let sim = recorded(sim, root.path(), Format::Csv);
+    assert!(finished(sim, root.path(), 4) == unbroken(town(), Format::Csv, 4));
+}

@@ -3,10 +3,12 @@
 use super::files::disk::{self, failed_to};
 use super::folder::Folder;
 use crate::base::error::Error;
+use crate::store::Tick;
 use serde::{Deserialize, Serialize};
 use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
+use std::time::Duration;
 
 /// A moment of a run, and how far its tables were.
 #[derive(Clone, Serialize, Deserialize)]
@@ -16,6 +18,8 @@ pub(super) struct Point {
     /// Whether the starting state has its rows.
     pub(super) has_started: bool,
     pub(super) positions: Vec<u64>,
+    /// When each table's system last ran, which is how far its change filters look back.
+    pub(super) last_runs: Vec<(Tick, Duration)>,
 }
 
 /// The note of a checkpoint. It is on disk before the checkpoint is, and after the rows that it counts.

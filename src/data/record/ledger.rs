@@ -65,36 +65,43 @@ impl Ledger {
 
     /// Takes the tables back to where the container's state came from, or starts them.
     pub(super) fn catch_up(&mut self, container: &mut Container) -> Result<(), Error> {
-        let ambient = &container.world().ambient;
-        let (pool, seed) = (ambient.pool.clone(), ambient.seed);
-        let may_replace = self.claim.folder.overwrites && !self.is_attached;
-        match container.source() {
-            Some(Source::Snapshot(Some(token))) => {
-                let is_its = |(it, _): &&(Weak<()>, Place)| it.as_ptr() == Arc::as_ptr(token);
-                if let Some((_, place)) = self.bookmarks.iter().rev().find(is_its) {
-                    return self.go_back(place.clone(), &pool);
-                }
+        if let Some(Source::Snapshot(Some(token))) = container.source() {
+            let is_its = |(it, _): &&(Weak<()>, Place)| it.as_ptr() == Arc::as_ptr(token);
+            if let Some((_, place)) = self.bookmarks.iter().rev().find(is_its) {
+                return self.go_back(place.clone(), container);
             }
-            Some(&Source::Checkpoint(checksum)) if self.claim.is_known => {
-                match self.find(checksum, seed) {
-                    Ok(Some((mark, len))) => {
-                        self.go_back((mark.point.clone(), len), &pool)?;
-                        self.remember(mark);
-                        return Ok(());
-                    }
-                    Err(error) if !may_replace || !matches!(error, Error::Recording { .. }) => {
-                        return Err(error);
-                    }
-                    _ => {}
-                }
-            }
-            _ => {}
+        }
+        if let Some((mark, len)) = self.loaded_mark(container)? {
+            self.go_back((mark.point.clone(), len), container)?;
+            self.remember(mark);
+            return Ok(());
         }
         let fingerprint = fingerprint(container);
-        if self.claim.is_known && !may_replace {
+        if self.claim.is_known && !self.may_replace() {
             self.check_may_start(&fingerprint, container.source().is_some())?;
         }
-        self.start(fingerprint, seed, &pool)
+        let ambient = &container.world().ambient;
+        self.start(fingerprint, ambient.seed, &ambient.pool)
+    }
+
+    fn may_replace(&self) -> bool {
+        self.claim.folder.overwrites && !self.is_attached
+    }
+
+    /// The mark of the checkpoint that the container has just loaded, if the tables can go on from it.
+    pub(super) fn loaded_mark(
+        &mut self,
+        container: &Container,
+    ) -> Result<Option<(Mark, u64)>, Error> {
+        match container.source() {
+            Some(&Source::Checkpoint(checksum)) if self.claim.is_known => {
+                match self.find(checksum, container.world().ambient.seed) {
+                    Err(Error::Recording { .. }) if self.may_replace() => Ok(None),
+                    found => found,
+                }
+            }
+            _ => Ok(None),
+        }
     }
 
     /// The checkpoint's mark, if the folder has it. It is an error if the tables do not fit it.
@@ -122,7 +129,12 @@ impl Ledger {
             return Ok(None);
         };
         let (point, count) = (&mark.point, self.writers.len());
-        if point.positions.len() != count || mark.seals.len() != count {
+        if [
+            point.positions.len(),
+            point.last_runs.len(),
+            mark.seals.len(),
+        ] != [count; 3]
+        {
             return Err(folder.refusal("its note of the checkpoint is damaged"));
         }
         let mut has_later_rows = false;
@@ -189,7 +201,7 @@ impl Ledger {
     }
 
     /// The journal is cut before the tables, so that it never counts rows that are gone.
-    fn go_back(&mut self, (point, len): Place, pool: &Pool) -> Result<(), Error> {
+    fn go_back(&mut self, (point, len): Place, container: &mut Container) -> Result<(), Error> {
         let folder = &self.claim.folder;
         if !self.is_attached {
             Undone::discard(folder)?;
@@ -207,7 +219,13 @@ impl Ledger {
             token.strong_count() > 0 && is_earlier && other.passes <= point.passes
         });
         self.journal.cut(len)?;
-        self.rewind(&point, pool)?;
+        self.rewind(&point, &container.world().ambient.pool)?;
+        let (schedule, _) = container.schedule_and_world();
+        for (writer, &last_run) in self.writers.iter().zip(&point.last_runs) {
+            if let Some(system) = schedule.find(&writer.lock().spec.handle()) {
+                system.set_last_run(last_run);
+            }
+        }
         (self.is_attached, self.seed) = (true, point.seed);
         Ok(())
     }
@@ -218,7 +236,12 @@ impl Ledger {
             .try_for_each(|(writer, &position)| writer.lock().rewind(position, pool))
     }
 
-    pub(super) fn point(&self, container: &Container) -> Result<Point, Error> {
+    pub(super) fn point(&self, container: &mut Container) -> Result<Point, Error> {
+        let (schedule, _) = container.schedule_and_world();
+        let last_runs = Vec::from_iter(self.writers.iter().map(|writer| {
+            let system = schedule.find(&writer.lock().spec.handle());
+            system.map(|it| it.last_run()).unwrap_or_default()
+        }));
         let ambient = &container.world().ambient;
         let positions = self
             .writers
@@ -229,6 +252,7 @@ impl Ledger {
             seed: ambient.seed,
             has_started: self.has_started,
             positions: positions.collect::<Result<_, _>>()?,
+            last_runs,
         })
     }
 
@@ -239,7 +263,7 @@ impl Ledger {
     }
 
     /// Puts the rows on disk, and gives a mark that lacks only what a checkpoint knows.
-    pub(super) fn seal(&self, container: &Container) -> Result<Mark, Error> {
+    pub(super) fn seal(&self, container: &mut Container) -> Result<Mark, Error> {
         self.sync(&container.world().ambient.pool)?;
         let point = self.point(container)?;
         let mut seals = Vec::new();
@@ -292,7 +316,7 @@ impl Ledger {
     pub(super) fn note_snapshot(
         &mut self,
         token: &Arc<()>,
-        container: &Container,
+        container: &mut Container,
     ) -> Result<(), Error> {
         if self.bookmarks.len() == self.bookmarks.capacity() {
             self.bookmarks.retain(|(token, _)| token.strong_count() > 0);

@@ -85,7 +85,7 @@ pub(super) fn begin(
     let (mut writers, mut systems, mut carriers) = (Vec::new(), Vec::new(), Vec::new());
     for (table, spec) in tables.list.into_iter().zip(specs) {
         let carrier = Carrier {
-            handle: format!("{}#table", spec.name),
+            handle: spec.handle(),
             content: table.content,
             period: spec.period,
         };
@@ -98,6 +98,7 @@ pub(super) fn begin(
         carriers.push(carrier);
     }
     container.add_systems(systems)?;
+    refuse_thinned_backlogs(container, &carriers)?;
     let recording = Recording {
         ledger: Ledger::new(claim, writers),
         carriers,
@@ -110,6 +111,26 @@ pub(super) fn begin(
     }
     container.recording = Some(Box::new(recording));
     Ok(())
+}
+
+/// What waits for a table's next row is in no checkpoint, so a resume would lose it. A refusal removes the systems.
+fn refuse_thinned_backlogs(container: &mut Container, carriers: &[Carrier]) -> Result<(), Error> {
+    let (schedule, _) = container.schedule_and_world();
+    let is_at_risk = |it: &&Carrier| {
+        it.period > 1 && (schedule.find(&it.handle)).is_some_and(|system| system.has_backlog())
+    };
+    let Some(carrier) = carriers.iter().find(is_at_risk) else {
+        return Ok(());
+    };
+    (carriers.iter()).try_for_each(|it| container.remove_system(&it.handle).map(drop))?;
+    Err(Error::InvalidArgument {
+        argument: "the tables",
+        reason: format!(
+            "have an `every` after `{}`, whose system reads events, removals or the like, which a resume between two \
+             rows would lose; remove the `every`, or count in an ordinary system and record its resource",
+            carrier.handle.trim_end_matches("#table")
+        ),
+    })
 }
 
 /// The system of one table.

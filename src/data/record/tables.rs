@@ -149,6 +149,7 @@ impl Tables {
     }
 
     /// Thins the table that was declared last to the starting state and the passes that are multiples of `passes`.
+    /// It is refused for a log of events, and for a system that reads events or removals.
     pub fn every(mut self, passes: u64) -> Self {
         let mistake = match self.list.last_mut() {
             None => "have an `every` before the first; put it after the table that it is for",

@@ -220,7 +220,9 @@ impl Sink for ParquetParts {
             seal: 0,
             has_later_rows: found > count,
         };
-        Ok((found >= count && (0..last).all(|part| self.part(part).exists())).then_some(survey))
+        // Looking for every part at each checkpoint would take ever longer, so that is left to a resume.
+        let is_whole = self.last.is_some() || (0..last).all(|part| self.part(part).exists());
+        Ok((found >= count && is_whole).then_some(survey))
     }
 
     fn set_aside(&self, rows: Range<u64>, folder: &Path) -> Result<(), Error> {

@@ -18,6 +18,13 @@ pub(crate) struct Spec {
     pub(crate) part_rows: usize,
 }
 
+impl Spec {
+    /// Of the table's system.
+    pub(crate) fn handle(&self) -> String {
+        format!("{}#table", self.name)
+    }
+}
+
 /// The rows of one table, on their way to its files. It keeps no file open, since a process may have thousands.
 ///
 /// A *position* is a point between two rows, in the format's own unit, and 0 is before all. After a failure the files
