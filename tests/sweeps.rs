@@ -261,3 +261,37 @@ fn grids_that_make_no_table_are_refused() {
     assert_fails(attempt(vec![Seed(1)]), "two columns named `seed`");
     assert_fails(attempt(vec![vec![1]]), "is a list");
 }
+
+#[test]
+fn a_model_with_a_seed_of_its_own_fails_its_runs() {
+    let out = tempdir().unwrap();
+    let fixed = |_: &Parameters, builder: ContainerBuilder| model(builder.seed(42));
+    let report = (sweep(out.path(), Format::Csv).run(quiet(), fixed, run)).unwrap();
+    assert_eq!((report.finished, report.failures.len()), (0, 8));
+    assert!(report.failures[0].to_string().contains("has the seed 42"));
+}
+
+#[test]
+fn an_origin_that_differs_in_one_entity_of_many_is_another() {
+    let out = tempdir().unwrap();
+    let branch = |odd: u8| {
+        let mut origin = model(quiet()).unwrap();
+        let values = (0..70_000).map(|index| if index == 5_000 { odd } else { 0 });
+        _ = origin.world_mut().spawn_batch(values);
+        let model = |builder: ContainerBuilder| {
+            let mut sim = model(builder)?;
+            sim.world_mut().spawn(0_u8);
+            Ok::<_, Error>(sim)
+        };
+        let sweep = Sweep::new(
+            Folder::new(&out, Format::Csv),
+            grid().into_iter().take(1),
+            [1],
+            tables,
+        );
+        sweep.branch(quiet(), &origin.snapshot().unwrap(), model, run)
+    };
+    assert_eq!(branch(1).unwrap().finished, 1);
+    assert_eq!(branch(1).unwrap().kept, 1);
+    assert_fails(branch(2), "another origin");
+}

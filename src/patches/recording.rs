@@ -62,25 +62,31 @@ impl Recording {
     }
 
     fn claim(&mut self, driver: &mut Driver, is_loaded: bool) -> Result<(), Error> {
-        let start = |resident: &mut Resident| Ok(fingerprint(&mut resident.container));
-        let start = match is_loaded {
-            true => None,
-            false => Some(driver.collect("the patches' starts", start)?.concat()),
-        };
-        let (identity, tables) = (driver.blueprint.cut.outline().to_string(), (self.tables)());
+        let (folder, tables) = (&self.folder, &self.tables);
+        let (identity, mut group) = (driver.blueprint.cut.outline().to_string(), None);
         driver.on_first_rank("a recording's folder", || {
-            let group = Group::claim(&self.folder, &tables, &constants(0)?, &identity, is_loaded)?;
-            start.map_or(Ok(()), |start| group.check_start(&start))?;
-            self.group = Some(group);
+            group = Some(Group::claim(folder, &tables(), &constants(0)?, &identity)?);
             Ok(Vec::new())
         })?;
-        self.is_claimed = true;
+        let can_resume = |resident: &mut Resident| {
+            let index = resident.patch.index;
+            Member::new(folder, index).can_resume(&resident.container, &constants(index)?, tables())
+        };
+        if !is_loaded || (driver.collect("the patches' notes", can_resume)?).contains(&false) {
+            let start = |resident: &mut Resident| Ok(fingerprint(&mut resident.container));
+            let start = driver.collect("the patches' starts", start)?.concat();
+            driver.on_first_rank("a recording's start", || {
+                (group.as_mut()).map_or(Ok(()), |it| it.start(&start))?;
+                Ok(Vec::new())
+            })?;
+        }
+        (self.group, self.is_claimed) = (group, true);
         Ok(())
     }
 
-    /// Gathering CSV copies all of it, so that is done only when the run's length has doubled.
+    /// Gathering takes time for all the rows so far, so it is done only when the run's length has doubled.
     pub(super) fn gather_after_save(&mut self, driver: &Driver, passes: u64) -> Result<(), Error> {
-        if self.folder.is_csv() && (self.gathered_at..2 * self.gathered_at).contains(&passes) {
+        if (self.gathered_at..2 * self.gathered_at).contains(&passes) {
             return Ok(());
         }
         self.gathered_at = passes;
@@ -88,7 +94,10 @@ impl Recording {
     }
 
     fn gather(&self, driver: &Driver) -> Result<(), Error> {
-        let gather = |group: &Group| group.gather(0..driver.placement.len());
+        let gather = |it: &Group| {
+            it.protect()
+                .and_then(|()| it.gather(0..driver.placement.len()))
+        };
         let gathered = self.group.as_ref().map_or(Ok(()), gather);
         driver.ranks.all_succeed("the tables", gathered)
     }
@@ -98,8 +107,11 @@ impl Recording {
         if !self.is_claimed {
             return Ok(());
         }
+        // No rank may go on, and perhaps record again, until the first has let go of the folder.
         self.gather(driver)?;
-        let ended = self.group.map_or(Ok(()), Group::end);
-        driver.ranks.all_succeed("the end of a recording", ended)
+        drop(self.group);
+        driver
+            .ranks
+            .all_succeed("the end of a recording", Ok::<(), Error>(()))
     }
 }

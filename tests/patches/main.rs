@@ -5,4 +5,5 @@ mod exchanges;
 mod failures;
 mod market;
 mod passes;
+mod recorded_folders;
 mod tables;

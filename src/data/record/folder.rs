@@ -41,10 +41,6 @@ impl Folder {
         Self { overwrites, ..self }
     }
 
-    pub(crate) fn is_csv(&self) -> bool {
-        self.format.is_csv()
-    }
-
     pub(crate) fn overwrites(&self) -> bool {
         self.overwrites
     }

@@ -7,8 +7,10 @@ use super::claim::{Claim, Layout};
 use super::columns::Constants;
 use super::files::{Spec, disk, sink_for, table_path};
 use super::folder::Folder;
+use super::ledger::Ledger;
 use super::recording;
 use super::tables::Tables;
+use super::writer::SharedWriter;
 use crate::base::error::Error;
 use crate::container::Container;
 use crate::parallel::{Dispatch, Pool};
@@ -26,43 +28,45 @@ impl Group {
     /// Takes the folder, before any member records. `identity` tells this group from another, and only the columns of
     /// `constants` count.
     ///
-    /// What the same group has left is kept if it `resumes`. If not, it is cleared where the folder may be overwritten,
-    /// and refused if the group had [ended](Self::end). Each member then checks its own part, as any recording does.
+    /// What the same group has left is kept, and another's is refused unless the folder may be overwritten.
     pub(crate) fn claim(
         folder: &Folder,
         tables: &Tables,
         constants: &Constants,
         identity: &str,
-        resumes: bool,
     ) -> Result<Self, Error> {
         let specs = tables.specs(constants)?;
         let claim = Claim::take(folder, Layout::new(folder, &specs, Some(identity)), true)?;
         let mut group = Self { claim, specs };
-        let end = end_note(&group.claim.folder);
-        if !group.claim.is_known || (folder.overwrites && !resumes) {
-            group.claim.clear()?;
-            group.gather([])?;
-        } else if !resumes && end.exists() {
-            return Err(folder
-                .refusal("it holds a run that has ended, which only its own checkpoints resume"));
+        if !group.claim.is_known {
+            group.clear()?;
         }
-        disk::remove(&end).map(|()| group)
+        Ok(group)
     }
 
-    /// For members that are one run, and do not resume. It refuses a folder whose run had another `start`, since the
-    /// members that do not differ would otherwise clear their rows.
-    pub(crate) fn check_start(&self, start: &str) -> Result<(), Error> {
-        let (notes, hash) = (
-            self.folder().notes(),
-            xxh3_128(start.as_bytes()).to_le_bytes(),
-        );
-        let path = notes.join("start");
+    /// Forgets all that the members have recorded, and leaves empty tables.
+    pub(crate) fn clear(&mut self) -> Result<(), Error> {
+        self.claim.clear()?;
+        self.gather([])
+    }
+
+    /// For members that are one run, unless each [can resume](Member::can_resume). `start` tells their state from another.
+    /// It decides for all, since members that are alike in two runs would otherwise drop the other run's rows.
+    pub(crate) fn start(&mut self, start: &str) -> Result<(), Error> {
+        if self.folder().overwrites {
+            self.clear()?;
+        }
+        let (folder, hash) = (self.folder(), xxh3_128(start.as_bytes()).to_le_bytes());
+        let (path, draft) = (folder.notes().join("start"), folder.notes().join("draft"));
         match disk::if_present(std::fs::read(&path), &path)? {
-            None => disk::replace(&path, &notes.join("draft"), |file| file.write_all(&hash)),
-            Some(noted) if noted == hash => Ok(()),
-            Some(_) => {
-                Err((self.folder()).refusal("it holds a run with another seed, model or start"))
-            }
+            Some(noted) if noted != hash => Err(folder.refusal(
+                "it holds a run with another seed, model or start, which has no note of this state",
+            )),
+            _ if end_note(folder).exists() => Err(folder.refusal(
+                "it holds a run that has ended or saved a checkpoint, which only its own checkpoints resume",
+            )),
+            Some(_) => Ok(()),
+            None => disk::replace(&path, &draft, |file| file.write_all(&hash)),
         }
     }
 
@@ -95,8 +99,8 @@ impl Group {
         Ok(())
     }
 
-    /// Notes that the run is over, so that a fresh start does not take it for a killed one.
-    pub(crate) fn end(self) -> Result<(), Error> {
+    /// Notes that the run has ended or saved a checkpoint, so that no fresh start takes its place.
+    pub(crate) fn protect(&self) -> Result<(), Error> {
         write_end_note(self.folder())
     }
 }
@@ -134,6 +138,23 @@ impl Member {
                 .error("it was not set up for these tables; give every run the same ones"));
         }
         recording::begin(container, &self.own, constants, tables, true)
+    }
+
+    /// Whether its rows lead to the checkpoint that `container` has just loaded.
+    pub(crate) fn can_resume(
+        &self,
+        container: &Container,
+        constants: &Constants,
+        tables: Tables,
+    ) -> Result<bool, Error> {
+        let specs = tables.specs(constants)?;
+        let claim = Claim::take(&self.own, Layout::new(&self.own, &specs, None), false)?;
+        let writers = (specs.into_iter().zip(tables.list))
+            .map(|(spec, table)| SharedWriter::new(&claim.folder, spec, table.shape, constants))
+            .collect();
+        Ok(Ledger::new(claim, writers)
+            .loaded_mark(container)?
+            .is_some())
     }
 
     /// Forgets all that it has recorded.
@@ -174,7 +195,7 @@ mod tests {
         let out = tempfile::tempdir().unwrap();
         let folder = Folder::new(&out, Format::Csv);
         let constants = Constants::none().with(Some("patch"), [0_u32, 1].iter())?;
-        let claim = |resumes: bool| Group::claim(&folder, &tables(), &constants, "two", resumes);
+        let claim = || Group::claim(&folder, &tables(), &constants, "two");
         // A new container runs one pass, and is saved and dropped.
         let step = |number: usize, from: Option<&Vec<u8>>| {
             let (mut sim, mut bytes) = (Container::builder().build()?, Vec::new());
@@ -185,15 +206,17 @@ mod tests {
         };
         let text = || std::fs::read_to_string(out.path().join("series.csv")).unwrap();
 
-        let group = claim(false)?;
+        let mut group = claim()?;
+        group.start("start")?;
         let saved = [step(0, None)?, step(1, None)?];
         step(1, Some(&step(1, Some(&saved[1]))?))?;
         group.gather(0..2)?;
         assert!(text().ends_with("1,2,10\n1,3,20\n"));
-        group.end()?;
+        group.protect()?;
+        drop(group);
 
-        assert!(claim(false).is_err_and(|it| it.to_string().contains("has ended")));
-        let group = claim(true)?;
+        let mut group = claim()?;
+        assert!((group.start("start")).is_err_and(|it| it.to_string().contains("has ended")));
         (0..2).try_for_each(|number| step(number, Some(&saved[number])).map(drop))?;
         group.gather(0..2)?;
         assert_eq!(

@@ -60,8 +60,7 @@ impl<'a, P: Serialize> Runs<'a, P> {
         self.grid.len() * self.seeds.len()
     }
 
-    /// Tells the sweep from another. `origin` is the [fingerprint](crate::data::record::fingerprint) of the state that all
-    /// runs go on from, if they do.
+    /// Tells the sweep from another. `origin` identifies the state that all runs go on from, if they do.
     pub(super) fn identity(&self, origin: Option<&str>) -> String {
         let mut hasher = Xxh3::new();
         for run in 0..self.len() {
@@ -72,8 +71,10 @@ impl<'a, P: Serialize> Runs<'a, P> {
     }
 
     pub(super) fn claim(&mut self, identity: &str) -> Result<Group, Error> {
-        let (tables, resumes) = ((self.tables)(), !self.folder.overwrites());
-        let group = Group::claim(&self.folder, &tables, &self.constants, identity, resumes)?;
+        let mut group = Group::claim(&self.folder, &(self.tables)(), &self.constants, identity)?;
+        if self.folder.overwrites() {
+            group.clear()?;
+        }
         self.folder = group.folder().clone();
         Ok(group)
     }
@@ -102,6 +103,14 @@ impl<'a, P: Serialize> Runs<'a, P> {
         let attempt = || {
             member.clear()?;
             let mut sim = model(&self.grid[point], seed, builder)?;
+            let own_seed = sim.world().ambient.seed;
+            if own_seed != seed {
+                let reason = format!(
+                    "the model has the seed {own_seed}, so its rows would be labelled wrongly; build it from the \
+                     builder that it is given, set no seed, and use `Sweep::branch` to load a checkpoint"
+                );
+                return Err(reason.into());
+            }
             member.record(&mut sim, &self.constants.row(number), (self.tables)())?;
             run(&self.grid[point], &mut sim)?;
             sim.finish_recording()?;

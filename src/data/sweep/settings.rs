@@ -109,7 +109,7 @@ impl<'a, P: Serialize + Sync> Sweep<'a, P> {
             })?;
             origin.load(&bytes, &mut sim).map(|()| sim)
         };
-        let origin = fingerprint(&mut self.team.all_have(load(builder.clone()))?);
+        let origin = identify(self.team.all_have(load(builder.clone()))?);
         let model = |_: &P, seed: u64, builder: ContainerBuilder| {
             let mut sim = load(builder)?;
             sim.set_seed(seed);
@@ -162,6 +162,12 @@ impl<'a, P: Serialize + Sync> Sweep<'a, P> {
         team.all_have(gathered)?;
         Ok(runs.report(kept, failures))
     }
+}
+
+/// A fingerprint looks at only a part of the state. A snapshot whose values are merely `Clone` has no digest.
+fn identify(mut origin: Container) -> String {
+    let digest = origin.digest().map(|digest| digest.to_string());
+    fingerprint(&mut origin) + &digest.unwrap_or_default()
 }
 
 impl<P> fmt::Debug for Sweep<'_, P> {
