@@ -282,3 +282,39 @@ fn parquet_asks_for_its_feature() {
     let message = town_refusal(include_bytes!("files/pandas.parquet"));
     assert_begins(&message, "people.csv: Parquet needs the feature `parquet`");
 }
+
+#[test]
+fn a_number_that_means_missing_does_so_however_a_float_spells_it() {
+    #[derive(Deserialize)]
+    struct Row {
+        income: Option<f64>,
+    }
+    let files = Files::new();
+    let incomes = |file: InputFile, marker: &str| {
+        let rows = rows_of::<Row>(file.missing([marker])).unwrap();
+        Vec::from_iter(rows.iter().map(|row| row.income))
+    };
+    let text = "id;income\n1;-99\n2;-99.0\n3;-99.00\n4;-99.5\n";
+    let points = InputFile::new(files.write("points.csv", text));
+    let commas = InputFile::new(files.write("commas.csv", text.replace('.', ","))).decimal_comma();
+    for (file, marker) in [(points.clone(), "-99"), (points, "-99.0"), (commas, "-99")] {
+        assert_eq!(incomes(file, marker), [None, None, None, Some(-99.5)]);
+    }
+    let agents = files.write("agents.csv", TOWN.replace("h2", "007"));
+    let (_, spawned) = spawn(town(InputFile::new(agents).missing(["7"])));
+    assert!(spawned.keys("households").eq(["h1", "007"]));
+}
+
+#[test]
+fn keys_that_a_spreadsheet_has_rounded_into_one_are_refused() {
+    for key in ["1.23457E+11", "1E+11"] {
+        let text = TOWN.replace("h1", key).replace("h2", key);
+        let expected =
+            format!("people.csv, line 2, column `household`: `{key}` may have been rounded");
+        assert_begins(&town_refusal(&text), &expected);
+        let files = Files::new();
+        let mut population = town(files.write("people.csv", text));
+        population.integer_keys("households");
+        assert_begins(&files.message(refusal(population)), &expected);
+    }
+}

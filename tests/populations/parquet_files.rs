@@ -169,3 +169,19 @@ fn a_damaged_file_is_no_panic() {
         assert!(refused > 100, "{refused}");
     }
 }
+
+#[test]
+fn a_number_that_means_missing_is_found_among_singles() {
+    #[derive(Deserialize)]
+    struct Row {
+        rain: Option<f32>,
+    }
+    let rain = Arc::new(arrow_array::Float32Array::from(vec![-99.9, 2.5])) as ArrayRef;
+    let batch = RecordBatch::try_from_iter([("rain", rain)]).unwrap();
+    let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), None).unwrap();
+    writer.write(&batch).unwrap();
+    let files = Files::new();
+    let file = InputFile::new(files.write("rain.parquet", writer.into_inner().unwrap()));
+    let rows = rows_of::<Row>(file.missing(["-99.9"])).unwrap();
+    assert!(rows.iter().map(|row| row.rain).eq([None, Some(2.5)]));
+}

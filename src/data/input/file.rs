@@ -1,5 +1,6 @@
 //! A table's path, and what the user has said about how it is written.
 
+use super::marker::Marker;
 use std::path::{Path, PathBuf};
 
 /// A CSV file, a Parquet file or a folder of Parquet files, with options. A plain path converts to one.
@@ -18,7 +19,7 @@ pub struct InputFile {
     /// Whether the user has said what the decimal mark is.
     pub(super) is_decimal_mark_known: bool,
     /// `None` until the user says.
-    pub(super) missing: Option<Vec<String>>,
+    pub(super) missing: Option<Vec<Marker>>,
 }
 
 impl InputFile {
@@ -54,9 +55,9 @@ impl InputFile {
     }
 
     /// These values count as empty in every column, and no others do. So after `missing([])`, `NA` is a key like
-    /// any other.
+    /// any other. A number stands for its other spellings as a float, so `-99` covers `-99.0`.
     pub fn missing<'m>(mut self, values: impl IntoIterator<Item = &'m str>) -> Self {
-        (self.missing.get_or_insert_default()).extend(values.into_iter().map(str::to_owned));
+        (self.missing.get_or_insert_default()).extend(values.into_iter().map(Marker::new));
         self
     }
 }

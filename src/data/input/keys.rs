@@ -2,6 +2,7 @@
 
 use super::flaw::Flaw;
 use super::header::Header;
+use super::numbers::{looks_rounded, rounded};
 use super::row::{Row, Sink, Wanted};
 use super::value::Value;
 use hashbrown::hash_table::{Entry, HashTable};
@@ -137,6 +138,10 @@ impl KeyColumn {
                         "`{text}` could be a key, or mean that there is none; leave the field empty, or \
                          say which with `missing`"
                     )));
+                }
+                // Different keys would have become one.
+                if looks_rounded(text) {
+                    return Err(rounded(text));
                 }
                 self.keys.push(text);
             }

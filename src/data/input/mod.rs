@@ -14,6 +14,7 @@ mod flaw;
 mod header;
 mod keys;
 mod loading;
+mod marker;
 mod numbers;
 #[cfg(feature = "parquet")]
 mod parquet_column;

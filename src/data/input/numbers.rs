@@ -34,8 +34,8 @@ pub(super) fn whole_from_text(text: &str, has_decimal_comma: bool) -> Result<i12
     else {
         return refuse("is not a whole number");
     };
-    if plain.contains('.') && plain.contains("E+") {
-        return refuse("may have been rounded by a spreadsheet; write all of its digits");
+    if plain.contains("E+") {
+        return Err(rounded(text));
     }
     // The parser rounds, so the digits must show that there was no fraction to lose.
     let digits = |text: &str| -> String {
@@ -51,6 +51,21 @@ pub(super) fn whole_from_text(text: &str, has_decimal_comma: bool) -> Result<i12
         return refuse("is not a whole number");
     }
     Ok(exact)
+}
+
+/// Whether it is how a spreadsheet saves a long number, such as `1.23457E+11`.
+#[inline]
+pub(super) fn looks_rounded(text: &str) -> bool {
+    matches!(text.as_bytes(), [.., b'E', b'+', _, _])
+        && text.replace(',', ".").parse::<f64>().is_ok()
+}
+
+#[cold]
+pub(super) fn rounded(text: &str) -> Flaw {
+    Flaw::new(format!(
+        "{} may have been rounded by a spreadsheet; write all of its digits",
+        quoted(text)
+    ))
 }
 
 #[inline]
@@ -79,7 +94,7 @@ fn has_digit(text: &str) -> bool {
 
 /// `None` if it has a point where commas were announced.
 #[inline]
-fn with_point(text: &str, has_decimal_comma: bool) -> Option<Cow<'_, str>> {
+pub(super) fn with_point(text: &str, has_decimal_comma: bool) -> Option<Cow<'_, str>> {
     if !has_decimal_comma {
         return Some(text.into());
     }

@@ -3,6 +3,7 @@
 use super::file::InputFile;
 use super::flaw::Flaw;
 use super::header::Header;
+use super::marker::Marker;
 #[cfg(feature = "parquet")]
 use super::parquet_column::Column;
 use super::points::Points;
@@ -36,8 +37,9 @@ impl<'a> Row<'a> {
             #[cfg(feature = "parquet")]
             Fields::Parquet(columns, row) => columns[column].value(row),
         };
+        let is_it = |marker: &Marker| marker.stands_for(value, self.file.has_decimal_comma);
         match &self.file.missing {
-            Some(missing) if is_among(value, missing) => Value::Empty,
+            Some(missing) if missing.iter().any(is_it) => Value::Empty,
             _ => value,
         }
     }
@@ -45,10 +47,6 @@ impl<'a> Row<'a> {
     pub(super) fn column_name(&self, column: usize) -> &'a str {
         &self.header.0[column]
     }
-}
-
-fn is_among(value: Value<'_>, texts: &[String]) -> bool {
-    (value.text()).is_ok_and(|text| texts.iter().any(|other| *other == text))
 }
 
 /// As `str::trim`, but quick where there is nothing to trim.
