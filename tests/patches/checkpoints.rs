@@ -187,3 +187,17 @@ fn a_load_that_fails_on_a_patch_must_be_followed_by_another() {
         sim.update().unwrap();
     });
 }
+
+/// The folder and the digest are those of the manifest's first version, and must never be written anew.
+#[test]
+fn a_folder_of_version_1_still_resumes_to_the_same_result() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/patches-1");
+    let mut sim = empty(&Ranks::alone(), 0, |_| Ok(())).unwrap();
+    sim.load(folder).unwrap();
+    sim.run(3).unwrap();
+    assert_eq!(
+        sim.digest().unwrap().to_string(),
+        "7506f4df3e8a564ae18dcc9c7caeed5b"
+    );
+    assert_eq!(u128::from(sim.digest().unwrap()), digest_after(6));
+}
