@@ -2,6 +2,7 @@
 
 mod failures;
 mod listeners;
+mod odd_types;
 mod places;
 mod random_worlds;
 mod refusals;

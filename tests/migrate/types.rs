@@ -155,3 +155,24 @@ fn an_entity_whose_components_are_all_sparse_moves() {
         [vec![Boxed(0)], vec![Boxed(1); 2]]
     );
 }
+
+#[test]
+fn a_patch_that_never_names_a_registered_type_resumes_with_it() {
+    let make = || by_home(|sim| sim.world_mut().register_saved::<Boxed<char>>("boxed"));
+    let (mut straight, mut resumed, folder) = (make(), make(), tempfile::tempdir().unwrap());
+    on_patch(&mut straight, 0, |world| {
+        world.spawn((Home(1), north::Size(1), Cache(1), Boxed('é')));
+        world.spawn((Home(1), south::Size(2)));
+    });
+    straight.run(1).unwrap();
+    straight.save(folder.path()).unwrap();
+    resumed.load(folder.path()).unwrap();
+    for sim in [&mut straight, &mut resumed] {
+        on_patch(sim, 1, |world| {
+            (world.query_mut::<&mut Home>().iter_mut()).for_each(|it| it.0 = 2)
+        });
+        sim.run(1).unwrap();
+        assert_eq!(populations(sim), [0, 0, 2]);
+    }
+    assert_eq!(straight.digest().unwrap(), resumed.digest().unwrap());
+}
