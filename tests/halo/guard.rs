@@ -102,3 +102,29 @@ fn an_ordinary_rebuild_lifts_the_guard() {
     grid.rebuild_from_slice(world.parallel(), &[place], |_, &place| (place, 8));
     assert_eq!(names_within(&grid, place, 90.0), [8]);
 }
+
+#[test]
+fn the_points_of_an_earlier_pass_can_be_neither_counted_nor_seen() {
+    let peeks: [fn(&Grid); 3] = [
+        |grid| _ = grid.len(),
+        |grid| _ = grid.is_empty(),
+        |grid| _ = grid.nearest([25.0; 2], 1.0, |_| panic!("it saw an old point")),
+    ];
+    for peek in peeks {
+        let before_the_halo = move |sim: &mut Container| {
+            sim.world_mut().insert_transient(square_grid());
+            let look = move |grid: Res<Grid>, time: Time| {
+                if time.pass() > 0 {
+                    peek(&grid);
+                }
+            };
+            sim.add_systems((look, halo(2.0, locate)).chain()).map(drop)
+        };
+        let mut sim = in_patches(&Ranks::alone(), square([2, 2]), before_the_halo).unwrap();
+        let place = [25.0; 2];
+        sim.each_patch(|world, _| _ = world.spawn(Dot { place, name: 0 }))
+            .unwrap();
+        sim.run(1).unwrap();
+        assert_says(sim.run(1).unwrap_err(), &["halo has not run in this pass"]);
+    }
+}

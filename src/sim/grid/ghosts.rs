@@ -23,7 +23,7 @@ impl<S: Coordinate, const D: usize, T: Copy + Send + Sync> NeighbourGrid<S, D, T
         (space.min, space.max, space.is_periodic)
     }
 
-    /// Makes every search panic until the next rebuild.
+    /// Makes every search and count panic until the next rebuild.
     pub(crate) fn expire(&mut self) {
         self.region.expire();
     }

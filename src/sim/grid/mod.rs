@@ -172,11 +172,15 @@ impl<S: Coordinate, const D: usize, T: Copy + Send + Sync> NeighbourGrid<S, D, T
     }
 
     /// How many points the last rebuild kept.
+    ///
+    /// # Panics
+    /// If a patch's halo fills the grid, and has not yet done so in this pass.
     pub fn len(&self) -> usize {
+        self.region.assert_current();
         self.payloads.len()
     }
 
-    /// Whether there are no points.
+    /// Whether there are no points. It panics when [`len`](Self::len) does.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
@@ -246,6 +250,8 @@ impl<S: Coordinate, const D: usize, T: Copy + Send + Sync> NeighbourGrid<S, D, T
             true => centre,
             false => self.place_search(centre, radius)?,
         };
+        // The guard comes after the search, too late to keep old points from `accept`.
+        self.region.assert_current();
         let neighbour = |index: u32| {
             let position = self.points.positions[index as usize];
             let displacement = self.points.space.displacement(position, centre);

@@ -17,7 +17,7 @@ pub(super) struct Region<S, const D: usize> {
     pub(super) home: [[S; D]; 2],
     pub(super) reach: S,
     pub(super) ends: [Ends; D],
-    /// Whether no search is allowed.
+    /// Whether the points may no longer be searched or counted.
     is_expired: bool,
 }
 
@@ -44,15 +44,21 @@ impl<S: Float, const D: usize> Region<S, D> {
             && radius <= self.reach
     }
 
+    /// Panics if the points are those of an earlier pass.
+    #[inline]
+    pub(super) fn assert_current(&self) {
+        assert!(
+            !self.is_expired,
+            "this grid's halo has not run in this pass, and neither a checkpoint nor a patch that moves would have \
+             the points of an earlier one; put the halo before every use of the grid, under the same conditions"
+        );
+    }
+
     /// Panics unless the region holds every place whose squared distance from the placed `centre` is at most
     /// `limit`. The search's `radius` is for the message.
     #[inline(never)]
     pub(super) fn guard(&self, space: &Space<S, D>, centre: [S; D], radius: S, limit: S) {
-        assert!(
-            !self.is_expired,
-            "this grid's halo has not run in this pass, and neither a checkpoint nor a patch that moves would have \
-             the points of an earlier one; put the halo before every search, under the same conditions"
-        );
+        self.assert_current();
         if self.ends == [ENDLESS; D] {
             return;
         }
