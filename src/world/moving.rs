@@ -15,12 +15,14 @@ impl World {
 
     /// Despawns some entities and then spawns others, which have no relation. Both go in order, and in bulk where
     /// nobody would hear of it. All is completed even if a destructor panics or a handler fails.
+    ///
+    /// Returns the first leaver that a handler had despawned before its turn.
     pub(crate) fn swap_entities(
         &mut self,
         mut leavers: &[Entity],
         arrivals: Vec<Newcomers>,
-    ) -> Result<(), Error> {
-        let (mut result, mut panics) = (Ok(()), FirstPanic::default());
+    ) -> Result<Option<Entity>, Error> {
+        let (mut result, mut panics, mut gone_early) = (Ok(()), FirstPanic::default(), None);
         let mut step =
             |world: &mut Self, change: &mut dyn FnMut(&mut Self) -> Result<(), Error>| {
                 let mut changed = Ok(());
@@ -30,6 +32,7 @@ impl World {
         while let Some(&next) = leavers.first() {
             let unheard = self.despawn_unheard(|ahead| leavers.get(ahead).copied());
             if unheard == 0 {
+                gone_early = gone_early.or((!self.contains(next)).then_some(next));
                 step(self, &mut |world| world.try_despawn(next).map(drop));
             }
             leavers = &leavers[unheard.max(1)..];
@@ -45,7 +48,7 @@ impl World {
             }
         }
         panics.resume();
-        result
+        result.map(|()| gone_early)
     }
 
     fn is_arrival_heard(&self, newcomers: &Newcomers) -> bool {

@@ -1,6 +1,6 @@
 //! What handlers, watches and change filters see of a migrant.
 
-use crate::{Home, by_home, on_patch, values};
+use crate::{Home, assert_fails, by_home, on_patch, values};
 use serde::{Deserialize, Serialize};
 use weft_ecs::patches::{Cut, Key, Patches, Ranks, migrate};
 use weft_ecs::prelude::*;
@@ -90,6 +90,24 @@ fn a_handler_may_despawn_and_reshape_arrivals() {
     let badges =
         sim.gather(|world, _| String::from_iter(world.query::<&Badge>().iter().map(|it| it.0)));
     assert_eq!(badges.unwrap(), ["", "cdb", ""]);
+}
+
+#[test]
+fn a_handler_that_despawns_a_later_leaver_fails_the_pass() {
+    let despawn_the_badged = |world: &mut World, _: Entity| {
+        let badged = world.query::<(Entity, &Badge)>().iter().next().unwrap().0;
+        world.despawn(badged);
+    };
+    let mut sim = by_home(move |sim| {
+        let handler = Handler::removing::<Name>(despawn_the_badged);
+        sim.world_mut().subscribe(handler).map(drop)
+    });
+    on_patch(&mut sim, 0, |world| {
+        world.spawn((Home(1), Name('a')));
+        world.spawn(Home(1));
+        world.spawn((Home(1), Badge('!')));
+    });
+    assert_fails(&mut sim, &["a handler despawned entity 2v1", "lives on"]);
 }
 
 #[test]

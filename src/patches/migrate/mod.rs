@@ -50,14 +50,16 @@ use transfer::Transfer;
 /// takes all its components, which travel as they do through a [checkpoint](crate::Container::save): a transient
 /// one starts from its `Default`, and a generic one must be registered on every patch. Tracked ones count as
 /// added. A patch first despawns its leavers, and then spawns its arrivals, by the patch that they come from and
-/// then in the order that a query had them there.
+/// then in the order that a query had them there. All leavers are copied before any handler runs, so what a handler
+/// does to one does not travel, and the pass fails if one leaver's handler despawns a later leaver.
 ///
 /// The pass fails, and no entity moves, if a migrant
 /// - has a component that cannot be saved;
 /// - holds an [`Entity`] other than the placeholder, which would name a stranger on its new patch;
 /// - has a relation, is a relation's target, has an edge, occupies a cell of a layer, or has a handle.
 ///
-/// An id is noticed when it is serialized as an `Entity`. One that is kept as its [bits](Entity::to_bits) is not.
+/// An id is noticed when it is serialized as an `Entity`. One that is kept as its [bits](Entity::to_bits) is not,
+/// nor one that goes through another serializer, as those in a trait object do with `erased-serde` or `typetag`.
 pub fn migrate<F: PlaceFunction<D, P>, D, P>(place: F) -> Migrate<F, D, P> {
     Migrate {
         place,

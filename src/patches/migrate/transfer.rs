@@ -68,7 +68,14 @@ impl Transfer {
         );
         let arrivals = if held.is_empty() { arrivals } else { &held };
         let newcomers = decode(world, &mut self.labels, arrivals)?;
-        Ok(world.swap_entities(&self.sent, newcomers)?)
+        let gone_early = world.swap_entities(&self.sent, newcomers)?;
+        gone_early.map_or(Ok(()), |entity| {
+            Err(format!(
+                "a handler despawned entity {entity} after it had been sent, so it lives on in its new patch; \
+                 handlers hear of a migrant as of a despawn, so despawn others from a system instead"
+            )
+            .into())
+        })
     }
 }
 
