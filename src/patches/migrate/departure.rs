@@ -206,7 +206,7 @@ impl Departure {
                 return Err(obstacle(first_row, reason));
             }
         };
-        let (label, mut start) = (labels.of(world, info), 0);
+        let (label, mut start) = (labels.of(info), 0);
         for (piece, (&group, &end)) in column.groups.iter().zip(&column.ends).enumerate() {
             let (destination, body) = &mut encoded.bodies[self.groups[group]];
             let members = column.members.get(start..end).unwrap_or_default();

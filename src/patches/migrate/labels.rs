@@ -23,19 +23,14 @@ pub(super) struct Labels {
 }
 
 impl Labels {
-    pub(super) fn of(&mut self, world: &World, info: &ComponentInfo) -> &Label {
+    pub(super) fn of(&mut self, info: &ComponentInfo) -> &Label {
         self.by_component.entry(info.id).or_insert_with(|| {
             let mut bytes = vec![info.sparse.into(), info.tracked.into()];
             put_field(&mut bytes, |bytes| bytes.extend(info.name.as_bytes()));
             bytes.extend(info.path.as_bytes());
             let linked = Vec::from_iter(LinkedComponent::all().filter(|it| it.path == info.path));
-            let needs_no_registering = match info.saving {
-                Saving::Saved(_) => true,
-                Saving::Unknown => !world.catalogue.saved.0.contains_key(&info.type_id),
-                // Its `Default` runs only on arrival.
-                Saving::Transient(_) => false,
-            };
-            let is_sure = needs_no_registering
+            // Any other was registered, or has a `Default` that runs only on arrival.
+            let is_sure = matches!(info.saving, Saving::Saved(_))
                 && matches!(&linked[..], [only] if only.type_id == info.type_id);
             Label { bytes, is_sure }
         })
