@@ -15,6 +15,7 @@ mod folder;
 mod halo;
 mod key;
 mod keys;
+mod locate;
 mod mail;
 mod migrate;
 mod model;

@@ -5,6 +5,7 @@ mod border;
 mod swap;
 
 use super::exchange::system_reading;
+use super::locate::Locate;
 use super::parcel::Portable;
 use crate::base::type_name::debug_as_name;
 use crate::query::{Query, QueryFilter, ReadOnlyData};
@@ -12,32 +13,6 @@ use crate::sim::{Coordinate, NeighbourGrid};
 use crate::system::{IntoSystems, ResMut, SystemConfig};
 use std::marker::PhantomData;
 use swap::Swap;
-
-/// A function for [`halo`]. It takes the item of the query `Q`, and gives a position and a payload.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot locate points for a halo",
-    note = "it takes one argument, the item of a query that only reads, such as `(Address, &Position)`; a closure must name that type",
-    note = "it returns a position and a payload, `([S; D], T)`, where `S` is the type of the reach"
-)]
-pub trait Locate<Q: ReadOnlyData, Point>: Send + Sync + 'static {
-    fn call(&self, item: Q::Item<'_>) -> Point;
-}
-
-// The first bound lets the compiler infer `Q`, and the second lets the function take items of any lifetime.
-#[diagnostic::do_not_recommend]
-impl<L, Q: ReadOnlyData, Point> Locate<Q, Point> for L
-where
-    L: Fn(Q) -> Point + Fn(Q::Item<'_>) -> Point + Send + Sync + 'static,
-{
-    #[inline(always)]
-    fn call(&self, item: Q::Item<'_>) -> Point {
-        #[inline(always)]
-        fn call<I, Point>(function: &impl Fn(I) -> Point, item: I) -> Point {
-            function(item)
-        }
-        call(self, item)
-    }
-}
 
 /// Makes an exchange that rebuilds the resource [`NeighbourGrid<S, D, T>`] with every point of the model that is
 /// within `reach` of the patch. Its default handle is `halo`.

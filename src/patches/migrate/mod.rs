@@ -7,21 +7,20 @@ mod arrival;
 mod body;
 mod departure;
 mod labels;
-mod place;
 mod search;
 mod transfer;
 
 use super::cut::Place;
 use super::exchange::{Arrival, Exchange, Outgoing, system_reading};
+use super::locate::Locate;
 use super::patch::Patch;
 use crate::base::access::QueryAccess;
 use crate::base::entity::Entity;
 use crate::base::error::SystemResult;
 use crate::base::type_name::debug_as_name;
-use crate::query::{Query, QueryFilter};
+use crate::query::{Query, QueryFilter, ReadOnlyData};
 use crate::system::{IntoSystems, SystemConfig};
 use crate::world::World;
-use place::PlaceFunction;
 use search::Search;
 use std::marker::PhantomData;
 use transfer::Transfer;
@@ -60,7 +59,7 @@ use transfer::Transfer;
 ///
 /// An id is noticed when it is serialized as an `Entity`. One that is kept as its [bits](Entity::to_bits) is not,
 /// nor one that goes through another serializer, as those in a trait object do with `erased-serde` or `typetag`.
-pub fn migrate<F: PlaceFunction<D, P>, D, P>(place: F) -> Migrate<F, D, P> {
+pub fn migrate<F: Locate<D, P>, D: ReadOnlyData, P: Place>(place: F) -> Migrate<F, D, P> {
     Migrate {
         place,
         types: PhantomData,
@@ -90,8 +89,8 @@ impl<F, D, P, Filter> Migrate<F, D, P, Filter> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<F: PlaceFunction<D, P>, D: 'static, P: Place, Filter: QueryFilter + 'static> IntoSystems<()>
-    for Migrate<F, D, P, Filter>
+impl<F: Locate<D, P>, D: ReadOnlyData + 'static, P: Place, Filter: QueryFilter + 'static>
+    IntoSystems<()> for Migrate<F, D, P, Filter>
 {
     type Config = SystemConfig;
 
@@ -101,7 +100,7 @@ impl<F: PlaceFunction<D, P>, D: 'static, P: Place, Filter: QueryFilter + 'static
             search: None,
             transfer: Transfer::default(),
         };
-        system_reading::<_, Query<'static, (Entity, F::Data), Filter>>(
+        system_reading::<_, Query<'static, (Entity, D), Filter>>(
             "migrate",
             migration,
             |migration, query| {
@@ -120,7 +119,7 @@ struct Migration<F, D, P, Filter> {
     transfer: Transfer,
 }
 
-impl<F: PlaceFunction<D, P>, D: 'static, P: Place, Filter: QueryFilter + 'static> Exchange
+impl<F: Locate<D, P>, D: ReadOnlyData + 'static, P: Place, Filter: QueryFilter + 'static> Exchange
     for Migration<F, D, P, Filter>
 {
     fn prepare(&mut self, world: &mut World, patch: &Patch) -> Result<(), String> {

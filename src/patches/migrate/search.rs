@@ -1,11 +1,11 @@
 //! Finding the entities that another patch owns.
 
-use super::place::PlaceFunction;
 use crate::base::entity::Entity;
 use crate::parallel::segments::Segments;
 use crate::patches::cut::Place;
+use crate::patches::locate::Locate;
 use crate::patches::patch::Patch;
-use crate::query::{Query, QueryFilter};
+use crate::query::{Query, QueryFilter, ReadOnlyData};
 
 /// The test of a row is so light that smaller blocks would mostly add calls.
 const BLOCK_ROWS: usize = 2048;
@@ -53,9 +53,9 @@ impl Search {
         &self.leavers
     }
 
-    pub(super) fn run<F: PlaceFunction<D, P>, D, P: Place, Filter: QueryFilter>(
+    pub(super) fn run<F: Locate<D, P>, D: ReadOnlyData, P: Place, Filter: QueryFilter>(
         &mut self,
-        query: Query<'_, (Entity, F::Data), Filter>,
+        query: Query<'_, (Entity, D), Filter>,
         function: &F,
     ) {
         // A panic in an earlier run may have left some.
@@ -67,7 +67,7 @@ impl Search {
             |block, rows| {
                 let (leavers, min, max) = (&mut *buffers[block].claim(), self.min, self.max);
                 rows.for_each(|(entity, item)| {
-                    let place = function.place(item);
+                    let place = function.call(item);
                     if !place.is_within(&min, &max) {
                         note_if_leaving(&self.patch, entity, place, leavers);
                     }
