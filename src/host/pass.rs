@@ -69,7 +69,10 @@ impl OpenPass {
         simulation: &mut S,
         failure: &mut FirstError,
     ) -> bool {
-        begin_parts(simulation, failure)
+        catch(|| begin_parts(simulation, failure)).unwrap_or_else(|panic| {
+            simulation.host().phase = Phase::Idle;
+            panic.resume()
+        })
     }
 
     /// Runs what follows the stages of a pass that was [prepared](Self::prepare).

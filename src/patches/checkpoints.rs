@@ -127,7 +127,7 @@ impl Patches {
             folder.verify(&manifest, resident.patch.index)
         })?;
 
-        self.driver.forget_keys();
+        self.driver.forget_unsaved();
         let loaded = self.driver.everywhere("the loading", |resident| {
             let file = folder.file(manifest.save, resident.patch.index);
             resident.container.load(file)?;

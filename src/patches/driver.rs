@@ -205,9 +205,10 @@ impl Driver {
         })
     }
 
-    /// Has every patch announce all its keys again, since some patch may have missed or forgotten them.
-    pub(super) fn forget_keys(&mut self) {
+    /// Follows a load or a move. No patch keeps what no checkpoint holds, so all announce their keys again.
+    pub(super) fn forget_unsaved(&mut self) {
         for resident in &mut self.residents {
+            resident.expire_leftovers();
             resident.container.world_mut().remove_resource::<KeyIndex>();
         }
     }

@@ -68,8 +68,8 @@ pub(super) struct Station {
     /// Whether the stages of a pass are running, which is the only time that it can pause.
     pub(super) is_open: bool,
     pub(super) waiting: Option<Waiting>,
-    /// Each takes back what an exchange has left outside the state, so that no result can depend on it.
-    pub(super) before_each_pass: Vec<fn(&mut World)>,
+    /// Each takes back what an exchange has left outside the state.
+    pub(super) expiries: Vec<fn(&mut World)>,
 }
 
 /// How an exchange takes its system's parameters, before `send`.

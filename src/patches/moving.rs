@@ -72,7 +72,7 @@ impl Driver {
         let leavers = Vec::from_iter(leavers.map(|it| (it.patch.index, it))).into_iter();
         self.placement = placement;
         self.admit(arrivals);
-        self.forget_keys();
+        self.forget_unsaved();
         let stopped = for_each(&self.pool, leavers, |_, mut it| it.container.stop());
         // An arrival may open its recording's files only after this.
         (self.ranks.all_succeed("the end of a move", stopped)).map(drop)

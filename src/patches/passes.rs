@@ -94,6 +94,10 @@ impl Patches {
     }
 
     fn balance_after_pass(&mut self, flags: Flags) -> Result<(), Error> {
+        if self.balancing.is_some() {
+            // Otherwise timing would decide what can be read between passes.
+            (self.driver.residents.iter_mut()).for_each(Resident::expire_leftovers);
+        }
         let Some(rhythm) = self.balancing.as_mut().filter(|_| flags.is_balance_due) else {
             return Ok(());
         };

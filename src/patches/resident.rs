@@ -50,9 +50,8 @@ impl Resident {
 
     /// Runs a new pass up to its first exchange, or else to its end.
     pub(super) fn begin_pass(&mut self) -> Result<(), Error> {
-        let world = self.container.world_mut();
-        let station = world.resource::<Station>()?;
-        (station.before_each_pass.clone().iter()).for_each(|take_back| take_back(world));
+        self.expire_leftovers();
+        let world = self.container.world();
         let before = (
             world.ambient.seed,
             world.store.ticks.now,
@@ -71,6 +70,16 @@ impl Resident {
             });
         }
         self.go_on()
+    }
+
+    /// Takes back what the exchanges have left outside the state, so that no result can depend on it.
+    pub(super) fn expire_leftovers(&mut self) {
+        let world = self.container.world_mut();
+        let expiries = world.resource::<Station>().map(|it| it.expiries.clone());
+        expiries
+            .into_iter()
+            .flatten()
+            .for_each(|expire| expire(world));
     }
 
     /// No checkpoint holds a request to stop.

@@ -228,3 +228,18 @@ fn a_save_that_only_one_rank_calls_takes_one_meeting() -> Result<(), Error> {
     })?;
     digests.into_iter().try_for_each(|digest| digest.map(drop))
 }
+
+#[test]
+fn a_search_between_passes_fails_after_a_move_even_on_a_patch_that_stayed() -> Result<(), Error> {
+    let mut sim = pair(&Ranks::alone(), |sim| {
+        let grid = Grid::periodic([0.0; 2], [8.0; 2], 1.0)?;
+        sim.world_mut().insert_transient(grid);
+        sim.add_system(halo(1.0, |position: &Position| (position.0, ())))
+    })?;
+    let sizes = |sim: &mut Patches| sim.gather(|world, _| world.resource::<Grid>().unwrap().len());
+    sim.update()?;
+    assert_eq!(sizes(&mut sim)?, [2, 2]);
+    swap_ranks(&mut sim)?;
+    assert!(sizes(&mut sim).is_err());
+    Ok(())
+}

@@ -118,7 +118,7 @@ where
         if let Ok(station) = world.resource_mut::<Station>()
             && patch.count() > 1
         {
-            station.before_each_pass.push(|world| {
+            station.expiries.push(|world| {
                 if let Ok(grid) = world.resource_mut::<NeighbourGrid<S, D, T>>() {
                     grid.expire();
                 }
