@@ -1,17 +1,22 @@
 //! The `epidemic` example beside a twin on plain arrays, taking turns, with a new seed for each turn.
 //!
-//! `cargo bench --bench epidemic`
+//! `cargo bench --bench epidemic`. With `-- recording`, it measures what the tables cost instead.
 
 mod agreement;
 #[allow(dead_code, reason = "the reports are for the example")]
 #[path = "../../examples/epidemic/census.rs"]
 mod census;
+#[allow(dead_code, reason = "the rate is for the example's sweep")]
 #[path = "../../examples/epidemic/model.rs"]
 mod model;
 #[path = "../../examples/epidemic/parameters.rs"]
 mod parameters;
+mod recording;
+#[allow(dead_code, reason = "only the example reads files")]
 #[path = "../../examples/epidemic/start.rs"]
 mod start;
+#[path = "../../examples/epidemic/tables.rs"]
+mod tables;
 mod twin;
 
 use census::History;
@@ -19,7 +24,7 @@ use parameters::Town;
 use std::hint::black_box;
 use std::time::Instant;
 use twin::Twin;
-use weft_ecs::{Container, Error};
+use weft_ecs::{Container, Error, SystemResult};
 
 const PEOPLE: usize = 1_000_000;
 const DAYS: u64 = 120;
@@ -28,6 +33,7 @@ const TURNS: u64 = 7;
 fn populated(town: &Town, seed: u64, threads: usize) -> Result<Container, Error> {
     let mut sim = start::empty_container(Container::builder().seed(seed).threads(threads))?;
     start::populate(sim.world_mut(), town);
+    start::infect_first_cases(sim.world_mut());
     Ok(sim)
 }
 
@@ -53,8 +59,11 @@ fn median(values: impl Iterator<Item = f64>) -> f64 {
     values[values.len() / 2]
 }
 
-fn main() -> Result<(), Error> {
+fn main() -> SystemResult {
     let town = start::town(PEOPLE);
+    if std::env::args().any(|argument| argument == "recording") {
+        return recording::measure(&town);
+    }
     let mut turns = Vec::new();
     for seed in 1..=TURNS {
         let twin = run_twin(&town, seed);

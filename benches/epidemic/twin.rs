@@ -197,19 +197,19 @@ impl Twin {
                 }
             };
             for member in household {
-                if happens(HOME_CHANCE, random) {
+                if happens(HOME_WEIGHT * USUAL_RATE, random) {
                     expose(*member, HOME, random);
                 }
             }
             if let Some(staff) = staff {
                 for _ in 0..WORK_CONTACTS {
-                    if happens(WORK_CHANCE * outings, random) {
+                    if happens(WORK_WEIGHT * USUAL_RATE * outings, random) {
                         expose(*staff.choose(random).expect("the source"), WORK, random);
                     }
                 }
             }
             for _ in 0..COMMUNITY_CONTACTS {
-                if happens(COMMUNITY_CHANCE * outings, random) {
+                if happens(COMMUNITY_WEIGHT * USUAL_RATE * outings, random) {
                     let stranger = random.random_range(0..health.len() as u32);
                     expose(stranger, COMMUNITY, random);
                 }

@@ -1,4 +1,4 @@
-//! Recording each day, and the reports that are made of the records.
+//! Counting each day, and the reports that are made of the counts.
 
 use crate::model::{Case, Diagnoses, Health};
 use serde::{Deserialize, Serialize};
@@ -51,7 +51,7 @@ pub fn take_census(people: Query<&Health>, cases: EventReader<Case>, mut history
     });
 }
 
-fn count(people: &Query<&Health>) -> [u32; 4] {
+pub fn count(people: &Query<&Health>) -> [u32; 4] {
     let one = |health: &Health| from_fn(|kind| u32::from(*health as usize == kind));
     let add = |a: [u32; 4], b: [u32; 4]| from_fn(|kind| a[kind] + b[kind]);
     people.par().reduce(one, add).unwrap_or_default()

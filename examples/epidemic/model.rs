@@ -24,7 +24,7 @@ pub struct Quarantine(u32);
 
 #[derive(Component, Serialize, Deserialize)]
 #[component(relation)]
-pub struct Home(Entity);
+pub struct Home(pub Entity);
 
 /// A school or a workplace.
 #[derive(Component, Serialize, Deserialize)]
@@ -51,6 +51,12 @@ struct Diagnosed(Entity);
 /// The number of diagnoses so far.
 #[derive(Serialize, Deserialize, Default)]
 pub struct Diagnoses(pub usize);
+
+/// The transmission rate of a run that does not have the usual one.
+pub struct Rate(pub f32);
+
+/// Those who were born in the latest pass. It is no part of the state, and is `None` until a pass has run.
+pub struct Newborn(pub Option<Vec<Entity>>);
 
 /// One infection.
 #[derive(Serialize, Deserialize, Clone, Copy)]
@@ -147,9 +153,11 @@ fn transmit(
     contacts: Query<(Entity, &Health, &Quarantine)>,
     (homes, jobs): (Links<Home>, Links<Work>),
     (time, random): (Time, Random),
+    rate: Option<Res<Rate>>,
     mut claims: Claims<(u32, Setting)>,
     mut cases: EventWriter<Case>,
 ) {
+    let rate = rate.map_or(USUAL_RATE, |rate| rate.0);
     let is_held = |quarantine: &Quarantine| u64::from(quarantine.0) > time.pass();
     (people.par()).for_each_with(&mut claims, |person, mut claims| {
         let (source, Health::Infectious, quarantine, home, work) = person else {
@@ -166,7 +174,7 @@ fn transmit(
             }
         };
         for member in homes.sources(home.0) {
-            if happens(HOME_CHANCE, random) {
+            if happens(HOME_WEIGHT * rate, random) {
                 expose(contacts.get(*member), Setting::Home, random);
             }
         }
@@ -177,7 +185,7 @@ fn transmit(
         };
         if let Some(work) = work {
             for _ in 0..WORK_CONTACTS {
-                if happens(WORK_CHANCE * outings, random)
+                if happens(WORK_WEIGHT * rate * outings, random)
                     && let Some(&colleague) = jobs.sources(work.0).choose(random)
                 {
                     expose(contacts.get(colleague), Setting::Work, random);
@@ -185,7 +193,7 @@ fn transmit(
             }
         }
         for _ in 0..COMMUNITY_CONTACTS {
-            if happens(COMMUNITY_CHANCE * outings, random) {
+            if happens(COMMUNITY_WEIGHT * rate * outings, random) {
                 expose(contacts.choose(random), Setting::Community, random);
             }
         }
@@ -232,10 +240,16 @@ fn change_jobs(
 }
 
 /// Births, and deaths from other causes.
-fn renew(people: Query<(Entity, &Home)>, mut random: Random, mut commands: Commands) {
+fn renew(
+    people: Query<(Entity, &Home)>,
+    mut newborn: ResMut<Newborn>,
+    mut random: Random,
+    mut commands: Commands,
+) {
     let [births, deaths] = [(); 2].map(|()| how_many(BIRTH_RATE, people.len(), &mut random));
+    let newborn = newborn.0.insert(Vec::new());
     for (_, home) in people.sample(births, &mut random) {
-        commands.spawn(person(0, home.0));
+        newborn.push(commands.spawn(person(0, home.0)));
     }
     for (person, _) in people.sample(deaths, &mut random) {
         commands.despawn(person);

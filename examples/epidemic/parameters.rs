@@ -3,11 +3,11 @@
 use rand::{Rng, RngExt};
 use std::f32::consts::TAU;
 
-/// The chance that a contact of weight 1 passes the infection on.
-const BETA: f32 = 0.016;
-pub const HOME_CHANCE: f32 = 3.0 * BETA;
-pub const WORK_CHANCE: f32 = 0.6 * BETA;
-pub const COMMUNITY_CHANCE: f32 = 0.3 * BETA;
+/// The transmission rate: the chance that a contact of weight 1 passes the infection on.
+pub const USUAL_RATE: f32 = 0.016;
+pub const HOME_WEIGHT: f32 = 3.0;
+pub const WORK_WEIGHT: f32 = 0.6;
+pub const COMMUNITY_WEIGHT: f32 = 0.3;
 /// Contacts a day. At home, everybody meets everybody.
 pub const WORK_CONTACTS: u32 = 16;
 pub const COMMUNITY_CONTACTS: u32 = 20;

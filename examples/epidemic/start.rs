@@ -1,8 +1,12 @@
-//! The two ways to start: a new town, or a checkpoint.
+//! The ways to start: a new town, a file of people, or a checkpoint.
 
 use crate::census::{History, take_census};
-use crate::model::{self, Diagnoses, Due, Health, Turn, Work, Workplace, person};
-use crate::parameters::{PEOPLE_PER_FIRST_CASE, Town};
+use crate::model::{
+    self, Age, Diagnoses, Due, Health, Home, Newborn, Quarantine, Turn, Work, Workplace, person,
+};
+use crate::parameters::{PEOPLE_PER_FIRST_CASE, Town, WORKING_AGE};
+use std::path::Path;
+use weft_ecs::data::{InputFile, Population, Rejection};
 use weft_ecs::{ContainerBuilder, Error, prelude::*};
 
 /// It is the same for every seed, so that runs differ only in how the epidemic goes.
@@ -19,6 +23,7 @@ pub fn empty_container(builder: ContainerBuilder) -> Result<Container, Error> {
     world.register_saved::<History>("History")?;
     world.insert_resource(Diagnoses::default());
     world.insert_resource(History::default());
+    world.insert_transient(Newborn(None));
     model::add_systems(&mut sim)?;
     sim.add_system(take_census.after("renew"))?;
     Ok(sim)
@@ -35,8 +40,38 @@ pub fn populate(world: &mut World, town: &Town) {
             None => world.spawn(person),
         };
     }
+}
 
-    let count = town.residents.len().div_ceil(PEOPLE_PER_FIRST_CASE);
+#[derive(serde::Deserialize)]
+struct Row {
+    age: u8,
+}
+
+/// The file has a row for each person, with the columns `age`, `home` and `work`.
+pub fn populate_from(world: &mut World, path: &Path) -> Result<(), Error> {
+    let file = InputFile::new(path).missing(["NA", "N/A", "#N/A", "NULL"]);
+    let mut population = Population::new();
+    population.distinct("homes", |_| ());
+    population.distinct("places", |_| ());
+    population
+        .table("people", file, |Row { age }| match age {
+            0..=120 => Ok((Age(age), Health::Susceptible, Quarantine(0))),
+            _ => Err(Rejection::new("age", "nobody is older than 120")),
+        })
+        .link("home", "homes", Home)
+        .optional_link("work", "places", Work);
+    // A place with a child is a school, and nobody who changes jobs goes there.
+    for &place in population.spawn(world)?.entities("places") {
+        let is_adult = |&it: &Entity| world.get::<Age>(it).is_some_and(|age| age.0 >= WORKING_AGE);
+        if world.links::<Work>().sources(place).iter().all(is_adult) {
+            world.insert(place, Workplace)?;
+        }
+    }
+    Ok(())
+}
+
+pub fn infect_first_cases(world: &mut World) {
+    let count = (world.query::<&Health>().len()).div_ceil(PEOPLE_PER_FIRST_CASE);
     let (mut random, mut first_cases) = (world.random("first cases"), Vec::new());
     for (person, health) in
         (world.query_mut::<(Entity, &mut Health)>()).sample_mut(count, &mut random)
