@@ -36,7 +36,8 @@ fn draw_on(backend: SVGBackend<'_>, points: &[&Point]) -> Result<(), Failure> {
     let mut plot = plot.build_cartesian_2d(days, people)?;
     let mut mesh = plot.configure_mesh();
     mesh.x_desc("day").y_desc("infectious people").y_labels(7);
-    mesh.max_light_lines(0).bold_line_style(BLACK.mix(0.08));
+    mesh.light_line_style(TRANSPARENT)
+        .bold_line_style(BLACK.mix(0.08));
     mesh.label_style(FONT).draw()?;
 
     let rates = Vec::from_iter(points.chunk_by(|a, b| a.rate == b.rate));

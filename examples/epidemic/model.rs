@@ -20,7 +20,7 @@ pub enum Health {
 
 /// The first day on which a person is free again.
 #[derive(Component, Serialize, Deserialize)]
-pub struct Quarantine(u32);
+pub struct Quarantine(pub u32);
 
 #[derive(Component, Serialize, Deserialize)]
 #[component(relation)]
