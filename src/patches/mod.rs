@@ -21,12 +21,14 @@ mod patch;
 mod placement;
 mod profile;
 mod ranks;
+mod recording;
 mod resident;
 mod rhythm;
 mod rounds;
 mod router;
 mod settle;
 mod shared_random;
+mod sweeps;
 
 pub use address::Address;
 pub use combine::{Combined, combine};
