@@ -164,7 +164,7 @@ fn a_file_gives_each_person_an_age_a_home_and_a_place_of_work() {
     let study = Study::new();
     study.write(
         "in.csv",
-        "name,age,home,work\nAnn,41,a,mill\nBo,70,b,NA\nCy,9,a,school\nDi,30,b,mill\n",
+        "name,age,home,work\nAnn,41,a,mill\nBo,70,b,n/a\nCy,9,a,school\nDi,30,b,mill\n",
     );
     study
         .run("--population in.csv --passes 0 --record out")
