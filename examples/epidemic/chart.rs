@@ -51,7 +51,10 @@ fn draw_on(backend: SVGBackend<'_>, points: &[&Point]) -> Result<(), Failure> {
             .legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], pen));
     }
     let mut legend = plot.configure_series_labels();
-    legend.position(SeriesLabelPosition::UpperLeft);
-    legend.background_style(WHITE).label_font(FONT).draw()?;
+    legend.position(SeriesLabelPosition::UpperRight);
+    legend
+        .background_style(WHITE.mix(0.85))
+        .label_font(FONT)
+        .draw()?;
     Ok(page.present()?)
 }

@@ -49,7 +49,7 @@ struct Row {
 
 /// The file has a row for each person, with the columns `age`, `home` and `work`.
 pub fn populate_from(world: &mut World, path: &Path) -> Result<(), Error> {
-    let none = "NA na N/A n/a #N/A NULL null NaN nan None none".split(' ');
+    let none = "NA na <NA> N/A n/a #N/A NULL null NaN nan None none".split(' ');
     let file = InputFile::new(path).missing(none);
     let mut population = Population::new();
     population.distinct("homes", |_| ());
