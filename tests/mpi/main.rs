@@ -2,11 +2,27 @@
 //!
 //! To add scenarios, write a module with a list `SCENARIOS`, and name it in `ALL`.
 
+#[path = "../support/example.rs"]
+mod example;
+mod examples;
 mod failures;
+#[allow(dead_code, reason = "only tests/across_cuts uses all of it")]
+#[path = "../across_cuts/herd.rs"]
+mod herd;
+#[allow(dead_code, reason = "only tests/across_cuts uses all of it")]
+#[path = "../across_cuts/herd_rules.rs"]
+mod herd_rules;
 mod job;
 mod joining;
+#[allow(dead_code, reason = "only tests/across_cuts uses all of it")]
+#[path = "../across_cuts/ledger.rs"]
+mod ledger;
+mod models;
 mod patches;
 mod replicates;
+#[allow(dead_code, reason = "only tests/across_cuts uses all of it")]
+#[path = "../across_cuts/trial.rs"]
+mod trial;
 #[path = "../ranks/walk.rs"]
 mod walk;
 
@@ -16,8 +32,10 @@ use std::io::{Write, stderr};
 use std::process::ExitCode;
 
 const ALL: &[&[Scenario]] = &[
+    examples::SCENARIOS,
     failures::SCENARIOS,
     joining::SCENARIOS,
+    models::SCENARIOS,
     patches::SCENARIOS,
     replicates::SCENARIOS,
 ];

@@ -3,7 +3,7 @@
 use super::flaw::Flaw;
 use super::header::Header;
 use super::parts::Part;
-use super::row::{Row, Wanted};
+use super::row::Row;
 use super::value::Value;
 use serde::de::value::StrDeserializer;
 use serde::de::{
@@ -15,11 +15,12 @@ use std::cell::Cell;
 /// For one row type and one header.
 ///
 /// Two things show only when serde has failed: that a field can do without a column, and that an `NA` was in a
-/// field that is no text. The decoder then notes it, and tries the row again. Each note is made once for a column.
+/// field that is no text. The decoder then notes it, and tries the row again. No note is made twice.
 pub(super) struct Decoder {
     root: Part,
-    /// For each column, whether `NA` and the like are no value of its field, and so must be gaps.
-    has_gaps: Vec<Cell<bool>>,
+    /// For each column, those of `NA` and the like that are no value of its field, and so must be gaps. Each has a
+    /// bit of its own, since a float can be `NaN` but not `NA`.
+    gaps: Vec<Cell<u8>>,
     has_learned: Cell<bool>,
 }
 
@@ -27,7 +28,7 @@ impl Decoder {
     pub(super) fn new(header: &Header) -> Self {
         Self {
             root: Part::root(header),
-            has_gaps: vec![Cell::new(false); header.0.len()],
+            gaps: vec![Cell::new(0); header.0.len()],
             has_learned: Cell::new(false),
         }
     }
@@ -46,50 +47,6 @@ impl Decoder {
                 return result;
             }
         }
-    }
-}
-
-/// Adds the names of the fields of `T`.
-pub(super) fn want_fields<T: DeserializeOwned>(wanted: &mut Wanted) {
-    drop(T::deserialize(FieldNames(wanted)));
-}
-
-/// Asks a type for its fields, and gives it no value.
-struct FieldNames<'a>(&'a mut Wanted);
-
-impl<'de> Deserializer<'de> for FieldNames<'_> {
-    type Error = Flaw;
-
-    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Flaw> {
-        self.0.takes_others = true;
-        Err(Flaw::new(""))
-    }
-
-    fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Flaw> {
-        visitor.visit_unit()
-    }
-
-    fn deserialize_newtype_struct<V: Visitor<'de>>(
-        self,
-        _: &str,
-        visitor: V,
-    ) -> Result<V::Value, Flaw> {
-        visitor.visit_newtype_struct(self)
-    }
-
-    fn deserialize_struct<V: Visitor<'de>>(
-        self,
-        _: &str,
-        fields: &[&str],
-        _: V,
-    ) -> Result<V::Value, Flaw> {
-        (self.0.names).extend(fields.iter().map(|&field| field.to_owned()));
-        Err(Flaw::new(""))
-    }
-
-    serde::forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf option unit_struct seq
-        tuple tuple_struct map enum identifier ignored_any
     }
 }
 
@@ -120,10 +77,21 @@ impl<'a> PartReader<'a> {
             .inspect_err(|_| self.note_gap(column))
     }
 
+    #[inline]
+    fn float<T>(self, convert: impl FnOnce(Value<'a>, bool) -> Result<T, Flaw>) -> Result<T, Flaw> {
+        let (number, row) = (self.plain(convert)?, self.row);
+        if row.points.is_open() {
+            let column = self.column()?;
+            (row.points).note(row.value(column), row.mark, row.column_name(column));
+        }
+        Ok(number)
+    }
+
     #[cold]
     fn note_gap(self, column: usize) {
-        let is_gap = self.row.file.missing.is_none() && self.row.value(column).looks_missing();
-        if is_gap && !self.decoder.has_gaps[column].replace(true) {
+        let (gaps, bit) = (&self.decoder.gaps[column], self.row.value(column).gap_bit());
+        if self.row.file.missing.is_none() && bit & !gaps.get() != 0 {
+            gaps.set(gaps.get() | bit);
             self.decoder.has_learned.set(true);
         }
     }
@@ -132,14 +100,32 @@ impl<'a> PartReader<'a> {
     fn is_gap(self, column: usize) -> bool {
         match self.row.value(column) {
             Value::Empty => true,
-            value => self.decoder.has_gaps[column].get() && value.looks_missing(),
+            value => {
+                let gaps = self.decoder.gaps[column].get();
+                gaps != 0 && gaps & value.gap_bit() != 0
+            }
         }
+    }
+
+    /// serde stops at the first `NA` that it cannot read, so that one speaks for the other columns too.
+    fn are_all_gaps(self) -> bool {
+        let mut filled = (self.part.below.iter().map(|&(column, _)| column))
+            .filter(|&column| !matches!(self.row.value(column), Value::Empty));
+        filled.clone().next().is_none()
+            || (filled
+                .clone()
+                .all(|column| self.row.value(column).gap_bit() != 0)
+                && filled.any(|column| self.is_gap(column)))
     }
 
     #[inline]
     fn is_empty(self) -> bool {
-        self.part.own.iter().all(|&column| self.is_gap(column))
-            && (self.part.below.iter()).all(|&(column, _)| self.is_gap(column))
+        match self.part.own[..] {
+            [column] => self.is_gap(column),
+            [] => self.are_all_gaps(),
+            // Reading it says what is wrong.
+            _ => false,
+        }
     }
 
     #[inline]
@@ -232,12 +218,12 @@ impl<'de> Deserializer<'de> for PartReader<'_> {
 
     #[inline]
     fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Flaw> {
-        visitor.visit_f32(self.plain(Value::single)?)
+        visitor.visit_f32(self.float(Value::single)?)
     }
 
     #[inline]
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Flaw> {
-        visitor.visit_f64(self.plain(Value::double)?)
+        visitor.visit_f64(self.float(Value::double)?)
     }
 
     #[inline]
@@ -337,7 +323,12 @@ impl<'de> Deserializer<'de> for PartReader<'_> {
         names: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Flaw> {
-        visitor.visit_enum(Variant(&self.plain(|value, _| value.variant(names))?))
+        let name = self.plain(|value, _| value.variant(names))?;
+        visitor.visit_enum(Variant {
+            name,
+            names,
+            parent: self,
+        })
     }
 }
 
@@ -386,15 +377,22 @@ impl<'de> SeqAccess<'de> for Children<'_> {
     }
 }
 
-/// The name of an enum's variant, which is all that a column can hold.
-struct Variant<'a>(&'a str);
+/// An enum's column has the variant's name. Its data is in further columns, such as `health.Ill.days`.
+struct Variant<'a> {
+    name: &'static str,
+    names: &'static [&'static str],
+    parent: PartReader<'a>,
+}
 
-impl Variant<'_> {
-    fn has_data<T>(self) -> Result<T, Flaw> {
-        Err(Flaw::new(format!(
-            "the variant `{}` has data; read its name and its data as fields of their own",
-            self.0
-        )))
+impl<'a> Variant<'a> {
+    fn read_data<T>(self, read: impl FnOnce(PartReader<'a>) -> Result<T, Flaw>) -> Result<T, Flaw> {
+        let mut variants = self.parent.part.fields(self.names).iter();
+        let part = (variants.find(|part| part.name == self.name)).expect("it is among the names");
+        let reader = PartReader {
+            part,
+            ..self.parent
+        };
+        read(reader).map_err(|flaw| reader.blame(flaw))
     }
 }
 
@@ -405,7 +403,7 @@ impl<'de> EnumAccess<'de> for Variant<'_> {
     #[inline]
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self), Flaw> {
         Ok((
-            seed.deserialize(StrDeserializer::<Flaw>::new(self.0))?,
+            seed.deserialize(StrDeserializer::<Flaw>::new(self.name))?,
             self,
         ))
     }
@@ -419,15 +417,19 @@ impl<'de> VariantAccess<'de> for Variant<'_> {
         Ok(())
     }
 
-    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, _: S) -> Result<S::Value, Flaw> {
-        self.has_data()
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Flaw> {
+        self.read_data(|data| seed.deserialize(data))
     }
 
-    fn tuple_variant<V: Visitor<'de>>(self, _: usize, _: V) -> Result<V::Value, Flaw> {
-        self.has_data()
+    fn tuple_variant<V: Visitor<'de>>(self, count: usize, visitor: V) -> Result<V::Value, Flaw> {
+        self.read_data(|data| data.deserialize_tuple(count, visitor))
     }
 
-    fn struct_variant<V: Visitor<'de>>(self, _: &[&str], _: V) -> Result<V::Value, Flaw> {
-        self.has_data()
+    fn struct_variant<V: Visitor<'de>>(
+        self,
+        names: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Flaw> {
+        self.read_data(|data| data.deserialize_struct("", names, visitor))
     }
 }

@@ -8,6 +8,7 @@
 
 mod csv_file;
 mod decoder;
+mod field_names;
 mod file;
 mod flaw;
 mod header;
@@ -20,6 +21,7 @@ mod parquet_column;
 mod parquet_file;
 mod parts;
 mod places;
+mod points;
 mod population;
 mod reading;
 mod references;

@@ -1,5 +1,6 @@
 //! The exchange that fills a patch's neighbour grid, with its own points and copies of those nearby.
 
+mod body;
 mod border;
 mod swap;
 
@@ -49,6 +50,7 @@ where
 /// grid of the whole model would. Their order depends on the cut. **A search that could miss a point panics**,
 /// which fails the pass. So give the largest radius as `reach`, and migrate entities that have moved before they
 /// search. [`nearest`](NeighbourGrid::nearest) may have any radius if its answer is near enough to be certain.
+/// With several patches the points last for one pass, since no checkpoint holds them.
 ///
 /// ```
 /// use weft_ecs::patches::{Address, halo};
@@ -81,7 +83,7 @@ pub fn halo<L, Q, S, const D: usize, T>(reach: S, locate: L) -> Halo<L, Q, S, D,
 where
     L: Locate<Q, ([S; D], T)>,
     Q: ReadOnlyData,
-    S: Coordinate + Portable,
+    S: Coordinate,
     T: Copy + Portable,
 {
     Halo {
@@ -120,7 +122,7 @@ impl<L, Q, S, const D: usize, T, Filter> IntoSystems<()> for Halo<L, Q, S, D, T,
 where
     L: Locate<Q, ([S; D], T)>,
     Q: ReadOnlyData + 'static,
-    S: Coordinate + Portable,
+    S: Coordinate,
     T: Copy + Portable,
     Filter: QueryFilter + 'static,
 {
