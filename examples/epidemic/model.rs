@@ -183,9 +183,11 @@ fn transmit(
         } else {
             1.0
         };
+        let work_chance = WORK_WEIGHT * rate * outings;
+        let community_chance = COMMUNITY_WEIGHT * rate * outings;
         if let Some(work) = work {
             for _ in 0..WORK_CONTACTS {
-                if happens(WORK_WEIGHT * rate * outings, random)
+                if happens(work_chance, random)
                     && let Some(&colleague) = jobs.sources(work.0).choose(random)
                 {
                     expose(contacts.get(colleague), Setting::Work, random);
@@ -193,7 +195,7 @@ fn transmit(
             }
         }
         for _ in 0..COMMUNITY_CONTACTS {
-            if happens(COMMUNITY_WEIGHT * rate * outings, random) {
+            if happens(community_chance, random) {
                 expose(contacts.choose(random), Setting::Community, random);
             }
         }
