@@ -86,5 +86,9 @@ impl<S: Coordinate, const D: usize, T: Copy + Send + Sync> NeighbourGrid<S, D, T
         }
         (self.sorter).gather_slice(pool, space, ghosts, |_, &ghost| ghost);
         self.finish_rebuild(pool, region);
+        // A rank's patches sort in turn, so the next can have this memory, while it is still in the cache.
+        if owned != [ENDLESS; D] {
+            self.sorter.free_chunks();
+        }
     }
 }

@@ -101,6 +101,11 @@ impl<S: Float, const D: usize, T: Copy + Send + Sync> Sorter<S, D, T> {
         self.gathered.drain().for_each(Vec::clear);
     }
 
+    /// Frees the buffers of step 2, which hold nothing of use after [`finish`](Self::finish).
+    pub(super) fn free_chunks(&mut self) {
+        (self.chunks.iter_mut()).for_each(|chunk| chunk.points = Vec::new());
+    }
+
     /// Begins, and cuts a query into chunks, with an empty buffer for each.
     pub(super) fn begin_rows<'w, Q: QueryData, F: QueryFilter>(
         &mut self,
