@@ -5,4 +5,5 @@ mod exchanges;
 mod failures;
 mod market;
 mod passes;
+mod saved_cut;
 mod tables;
