@@ -71,5 +71,5 @@ fn simulate(
     if let Some(file) = picture {
         file.write_png(picture::PIXELS, &picture::draw(&mut sim)?)?;
     }
-    Ok(report::format(sim)?)
+    report::format(sim)
 }
