@@ -6,4 +6,5 @@ mod failures;
 mod market;
 mod passes;
 mod recorded_folders;
+mod saved_cut;
 mod tables;
