@@ -87,7 +87,13 @@ fn conditions_that_disagree_name_two_patches_and_where_they_are() {
 #[test]
 fn what_cannot_work_on_a_patch_is_refused_with_the_mend() {
     let cases: [(fn(&mut Container) -> Result<(), Error>, &[&str]); 8] = [
-        (|sim| Ok(sim.set_clock(Clock::Real)), &["fixed-step clock"]),
+        (
+            |sim| {
+                sim.set_clock(Clock::Real);
+                Ok(())
+            },
+            &["fixed-step clock"],
+        ),
         (
             |sim| sim.defer(|sim: &mut Container| sim.set_clock(Clock::Real)),
             &["fixed-step clock"],
@@ -103,7 +109,13 @@ fn what_cannot_work_on_a_patch_is_refused_with_the_mend() {
             },
             &["patch 3 has stopped by itself"],
         ),
-        (|sim| Ok(sim.set_seed(1)), &["patch 1", "the builder"]),
+        (
+            |sim| {
+                sim.set_seed(1);
+                Ok(())
+            },
+            &["patch 1", "the builder"],
+        ),
         (
             |sim| sim.autosave(std::env::temp_dir().join("unused.weft"), Every::passes(9)),
             &["Patches::autosave"],

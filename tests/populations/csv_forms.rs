@@ -306,6 +306,12 @@ fn a_number_that_means_missing_does_so_however_a_float_spells_it() {
 }
 
 #[test]
+fn the_error_of_a_formula_is_no_key() {
+    let expected = "people.csv, line 2, column `household`: `#REF!` is not a key";
+    assert_begins(&town_refusal(&TOWN.replace("h1", "#REF!")), expected);
+}
+
+#[test]
 fn keys_that_a_spreadsheet_has_rounded_into_one_are_refused() {
     for key in ["1.23457E+11", "1E+11"] {
         let text = TOWN.replace("h1", key).replace("h2", key);

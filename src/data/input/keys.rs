@@ -10,6 +10,8 @@ use rustc_hash::FxBuildHasher;
 use std::fmt::Write;
 use std::hash::BuildHasher;
 
+const FORMULA_ERRORS: [&str; 6] = ["#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
+
 /// Texts side by side, since an allocation for each would take longer than reading it.
 #[derive(Default)]
 pub(super) struct KeyList {
@@ -142,6 +144,9 @@ impl KeyColumn {
                 // Different keys would have become one.
                 if looks_rounded(text) {
                     return Err(rounded(text));
+                }
+                if FORMULA_ERRORS.contains(&text) {
+                    return Err(value.is_not("a key, but the error of a spreadsheet's formula"));
                 }
                 self.keys.push(text);
             }
