@@ -308,7 +308,7 @@ fn a_number_that_means_missing_does_so_however_a_float_spells_it() {
 #[test]
 fn the_error_of_a_formula_is_no_key() {
     let expected = "people.csv, line 2, column `household`: `#REF!` is not a key";
-    assert_begins(&town_refusal(&TOWN.replace("h1", "#REF!")), expected);
+    assert_begins(&town_refusal(TOWN.replace("h1", "#REF!")), expected);
 }
 
 #[test]
