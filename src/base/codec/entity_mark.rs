@@ -11,7 +11,10 @@ pub(super) const ENTITY_MARK: &str = "an entity";
 /// An id is its [bits](Entity::to_bits), as a plain `u64`.
 impl Serialize for Entity {
     #[inline]
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+    fn serialize<S>(&self, serializer: S) -> Result<S::Ok, S::Error>
+    where
+        S: Serializer,
+    {
         // Other formats might show the mark. The error type tells ours apart even through serde's adapters for
         // flattened and tagged types, and it goes by name because it need not be `'static`.
         if type_name::<S::Error>() == type_name::<Refusal>() && *self != Self::PLACEHOLDER {
