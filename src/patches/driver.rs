@@ -8,6 +8,7 @@ use super::patch::Patch;
 use super::ranks::{Failure, Ranks};
 use super::resident::Resident;
 use super::shared_random::toggle_seed;
+use super::spares::Spares;
 use crate::base::error::{BoxError, Error, Fault};
 use crate::base::log::Level;
 use crate::base::sort::sort_by_key;
@@ -25,6 +26,7 @@ pub(super) struct Blueprint {
     pub(super) seed: u64,
     pub(super) builder: ContainerBuilder,
     pub(super) model: Model,
+    pub(super) spares: Spares,
 }
 
 impl Blueprint {
@@ -35,7 +37,10 @@ impl Blueprint {
         let cut = self.cut.clone();
         let patch = Patch { index, cut };
         container.world_mut().insert_transient(patch.clone());
-        container.world_mut().insert_transient(Station::default());
+        container.world_mut().insert_transient(Station {
+            spares: self.spares.clone(),
+            ..Station::default()
+        });
         (self.model)(&mut container)?;
         if container.world().ambient.seed != seed || container.passes() > 0 {
             return Err(Error::InvalidArgument {

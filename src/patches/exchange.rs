@@ -5,6 +5,7 @@
 
 use super::parcel::Portable;
 use super::patch::Patch;
+use super::spares::Spares;
 use crate::base::error::{BoxError, SystemResult};
 use crate::base::type_name::short_name;
 use crate::event::EventQueue;
@@ -70,6 +71,7 @@ pub(super) struct Station {
     pub(super) waiting: Option<Waiting>,
     /// Each takes back what an exchange has left outside the state.
     pub(super) expiries: Vec<fn(&mut World)>,
+    pub(super) spares: Spares,
 }
 
 /// How an exchange takes its system's parameters, before `send`.

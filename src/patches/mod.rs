@@ -33,6 +33,7 @@ mod rounds;
 mod router;
 mod settle;
 mod shared_random;
+mod spares;
 mod sweeps;
 mod tables;
 

@@ -73,6 +73,7 @@ impl ContainerBuilder {
                 seed,
                 builder,
                 model,
+                spares: Default::default(),
             },
             pool,
             residents: Vec::new(),

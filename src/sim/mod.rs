@@ -15,3 +15,4 @@ pub use numbered_claims::{NumberedClaim, NumberedClaims, RowNumberedClaims};
 pub use random::Random;
 
 pub(crate) use contest::compare_keys;
+pub(crate) use grid::SortBuffers;

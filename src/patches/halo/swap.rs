@@ -10,8 +10,9 @@ use crate::patches::boxes::Boxes;
 use crate::patches::exchange::{Arrival, Exchange, Outgoing, Station};
 use crate::patches::parcel::Portable;
 use crate::patches::patch::Patch;
+use crate::patches::spares::Spares;
 use crate::query::{ParLoop, QueryData, QueryFilter};
-use crate::sim::{Coordinate, NeighbourGrid};
+use crate::sim::{Coordinate, NeighbourGrid, SortBuffers};
 use crate::world::World;
 use std::any::TypeId;
 use std::collections::BTreeMap;
@@ -26,6 +27,8 @@ pub(super) struct Swap<L, S, const D: usize, T> {
     /// It holds only the patches that were last sent to, and is kept for its buffers.
     outbound: BTreeMap<u32, Ghosts<T>>,
     arrived: Vec<([S; D], T)>,
+    /// Its own in a plain container, and otherwise its rank's.
+    spares: Spares,
 }
 
 impl<L: Sync, S: Coordinate, const D: usize, T: Copy + Portable> Swap<L, S, D, T> {
@@ -37,6 +40,7 @@ impl<L: Sync, S: Coordinate, const D: usize, T: Copy + Portable> Swap<L, S, D, T
             picks: Segments::default(),
             outbound: BTreeMap::new(),
             arrived: Vec::new(),
+            spares: Spares::default(),
         }
     }
 
@@ -118,6 +122,7 @@ where
         if let Ok(station) = world.resource_mut::<Station>()
             && patch.count() > 1
         {
+            self.spares = station.spares.clone();
             station.expiries.push(|world| {
                 if let Ok(grid) = world.resource_mut::<NeighbourGrid<S, D, T>>() {
                     grid.expire();
@@ -170,7 +175,9 @@ where
         let pool = world.parallel().pool.clone();
         let grid = world.resource_mut::<NeighbourGrid<S, D, T>>()?;
         let owned = owned_ends(patch.cut.boxes(), patch.index);
-        grid.finish_with_ghosts(&pool, &self.arrived, owned, self.reach);
+        self.spares.lend(|buffers: &mut SortBuffers<S, D, T>| {
+            grid.finish_with_ghosts(&pool, &self.arrived, owned, self.reach, buffers);
+        });
         Ok(())
     }
 }

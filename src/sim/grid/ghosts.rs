@@ -3,7 +3,7 @@
 use super::NeighbourGrid;
 use super::coordinate::{Coordinate, farthest_hit};
 use super::region::{ENDLESS, Region};
-use super::sort::gather;
+use super::sort::{SortBuffers, gather};
 use crate::parallel::Pool;
 use crate::parallel::segments::Segments;
 use crate::query::{ParLoop, QueryData, QueryFilter};
@@ -71,6 +71,7 @@ impl<S: Coordinate, const D: usize, T: Copy + Send + Sync> NeighbourGrid<S, D, T
         ghosts: &[([S; D], T)],
         owned: [[f64; 2]; D],
         reach: S,
+        buffers: &mut SortBuffers<S, D, T>,
     ) {
         let space = &self.points.space;
         let mut region = Region::everywhere(space);
@@ -85,10 +86,8 @@ impl<S: Coordinate, const D: usize, T: Copy + Send + Sync> NeighbourGrid<S, D, T
             }
         }
         (self.sorter).gather_slice(pool, space, ghosts, |_, &ghost| ghost);
+        self.sorter.swap_buffers(buffers);
         self.finish_rebuild(pool, region);
-        // A rank's patches sort in turn, so the next can have this memory, while it is still in the cache.
-        if owned != [ENDLESS; D] {
-            self.sorter.free_chunks();
-        }
+        self.sorter.swap_buffers(buffers);
     }
 }

@@ -21,6 +21,8 @@ mod within;
 
 pub use coordinate::Coordinate;
 
+pub(crate) use sort::SortBuffers;
+
 use crate::base::entity::Entity;
 use crate::base::error::Error;
 use crate::parallel::Pool;

@@ -101,9 +101,8 @@ impl<S: Float, const D: usize, T: Copy + Send + Sync> Sorter<S, D, T> {
         self.gathered.drain().for_each(Vec::clear);
     }
 
-    /// Frees the buffers of step 2, which hold nothing of use after [`finish`](Self::finish).
-    pub(super) fn free_chunks(&mut self) {
-        (self.chunks.iter_mut()).for_each(|chunk| chunk.points = Vec::new());
+    pub(super) fn swap_buffers(&mut self, buffers: &mut SortBuffers<S, D, T>) {
+        std::mem::swap(&mut self.chunks, &mut buffers.0);
     }
 
     /// Begins, and cuts a query into chunks, with an empty buffer for each.
@@ -190,6 +189,15 @@ impl<S: Float, const D: usize, T: Copy + Send + Sync> Sorter<S, D, T> {
         });
         points.cells = cells;
         sort_bands(pool, chunks, band_bits, points, payloads);
+    }
+}
+
+/// The buffers of step 2. They hold nothing of use between sorts, so grids that sort in turn can share them.
+pub(crate) struct SortBuffers<S, const D: usize, T>(Vec<Chunk<S, D, T>>);
+
+impl<S, const D: usize, T> Default for SortBuffers<S, D, T> {
+    fn default() -> Self {
+        Self(Vec::new())
     }
 }
 
