@@ -30,6 +30,19 @@ impl Axis {
         self.min + (self.max - self.min) / self.parts as f64 * index as f64
     }
 
+    /// The two ends of what a part owns. An end is infinite if no other part lies beyond it, or wraps round to there.
+    pub(super) fn owned_ends(&self, part: usize) -> [f64; 2] {
+        let is_ring = self.is_periodic && self.parts > 1;
+        let mut ends = [f64::NEG_INFINITY, f64::INFINITY];
+        if is_ring || part > 0 {
+            ends[0] = self.edge(part);
+        }
+        if is_ring || part + 1 < self.parts {
+            ends[1] = self.edge(part + 1);
+        }
+        ends
+    }
+
     /// Brings the finite `x` into a periodic axis. The period is rounded to `S`, as a neighbour grid's is, or the
     /// two would disagree on a point that is many periods away.
     #[inline]

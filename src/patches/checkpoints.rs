@@ -3,7 +3,7 @@
 use super::cut::{Cut, Outline};
 use super::folder::{Folder, Manifest};
 use super::model::Patches;
-use super::ranks::{Failure, Ranks};
+use super::ranks::Ranks;
 use super::rhythm::Rhythm;
 use crate::base::error::Error;
 use crate::container::Every;
@@ -20,12 +20,9 @@ impl Cut {
     pub fn saved_in(ranks: &Ranks, folder: impl AsRef<Path>) -> Result<Self, Error> {
         let folder = Folder(folder.as_ref());
         let place = folder.0.display();
-        let own = match ranks.is_first() {
-            true => folder.read_manifest().map_err(Failure::from),
-            false => Ok(Vec::new()),
-        };
-        let manifests = ranks.tell_all(&format!("a look at the cut in `{place}`"), own)?;
-        match folder.parse_manifest(&manifests[0])?.cut {
+        let call = format!("a look at the cut in `{place}`");
+        let manifest = ranks.on_first_rank(&call, || folder.read_manifest())?;
+        match folder.parse_manifest(&manifest)?.cut {
             Outline::ByPlace(boxes) => Self::of_boxes(&boxes).map_err(|reason| {
                 let reason = format!("{reason} (folder `{place}`)");
                 Error::CorruptCheckpoint { reason }
@@ -66,7 +63,7 @@ impl Patches {
         let folder = Folder(folder.as_ref());
         let saved = self.save_in(folder);
         // The previous save, or else this one.
-        let tidied = self.driver.on_first_rank("the end of a save", || {
+        let tidied = self.driver.ranks.on_first_rank("the end of a save", || {
             folder.remove_unlisted();
             Ok(Vec::new())
         });
@@ -77,8 +74,8 @@ impl Patches {
 
     fn save_in(&mut self, folder: Folder<'_>) -> Result<(), Error> {
         let call = format!("a save in `{}`", folder.0.display());
-        let save =
-            (self.driver).on_first_rank(&call, || Ok(folder.begin_save()?.to_le_bytes().into()))?;
+        let save = (self.driver.ranks)
+            .on_first_rank(&call, || Ok(folder.begin_save()?.to_le_bytes().into()))?;
         let save = u64::from_le_bytes(save.try_into().expect("the first rank sent a number"));
         let files = self.driver.collect("the patches' checksums", |resident| {
             folder.write_file(save, resident.patch.index, |file| {
@@ -93,7 +90,10 @@ impl Patches {
             files,
         };
         let commit = || folder.commit(&manifest).map(|()| Vec::new());
-        self.driver.on_first_rank("a manifest", commit).map(drop)
+        self.driver
+            .ranks
+            .on_first_rank("a manifest", commit)
+            .map(drop)
     }
 
     /// Replaces the state of every patch by a checkpoint's, which any number of ranks may have saved. The model and
@@ -109,7 +109,7 @@ impl Patches {
             .ranks
             .all_succeed(&call, self.check_not_stopped())?;
         let manifest =
-            (self.driver).on_first_rank("a manifest to load", || folder.read_manifest())?;
+            (self.driver.ranks).on_first_rank("a manifest to load", || folder.read_manifest())?;
         let (manifest, cut) = (
             folder.parse_manifest(&manifest)?,
             self.driver.blueprint.cut.outline(),
@@ -148,7 +148,11 @@ impl Patches {
     /// As for `load`. A damaged checkpoint is an error, so that a fresh run does not overwrite it.
     pub fn load_if_exists(&mut self, folder: impl AsRef<Path>) -> Result<bool, Error> {
         let look = || Ok(vec![Folder(folder.as_ref()).may_have_checkpoint().into()]);
-        let exists = self.driver.on_first_rank("a look for a checkpoint", look)? == [1];
+        let exists = self
+            .driver
+            .ranks
+            .on_first_rank("a look for a checkpoint", look)?
+            == [1];
         if exists {
             self.load(folder)?;
         }
@@ -171,11 +175,13 @@ impl Patches {
         let rhythm = Rhythm::new(every.into(), "the number of passes between autosaves");
         let rhythm = self.driver.ranks.all_succeed("`autosave`", rhythm)?;
         let folder = std::path::absolute(&folder).unwrap_or_else(|_| folder.as_ref().to_owned());
-        self.driver.on_first_rank("an autosave's folder", || {
-            Folder(&folder).begin_save()?;
-            Folder(&folder).remove_unlisted();
-            Ok(Vec::new())
-        })?;
+        self.driver
+            .ranks
+            .on_first_rank("an autosave's folder", || {
+                Folder(&folder).begin_save()?;
+                Folder(&folder).remove_unlisted();
+                Ok(Vec::new())
+            })?;
         self.autosave = Some((folder, rhythm));
         Ok(())
     }

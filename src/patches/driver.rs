@@ -126,19 +126,6 @@ impl Driver {
         self.ranks.all_succeed(call, done.map(drop))
     }
 
-    /// Calls `work` on the first rank alone, and gives all its result.
-    pub(super) fn on_first_rank(
-        &self,
-        call: &str,
-        work: impl FnOnce() -> Result<Vec<u8>, Error>,
-    ) -> Result<Vec<u8>, Error> {
-        let body = match self.ranks.is_first() {
-            true => work().map_err(Failure::from),
-            false => Ok(Vec::new()),
-        };
-        Ok(self.ranks.tell_all(call, body)?.swap_remove(0))
-    }
-
     /// Gives all ranks a value from each patch, in patch order.
     pub(super) fn collect<T: Portable>(
         &mut self,

@@ -5,6 +5,7 @@
 
 use super::cut::Outline;
 use crate::base::error::Error;
+use crate::data::record::failed_to;
 use crate::state::replace_file;
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
@@ -106,7 +107,7 @@ impl Folder<'_> {
             });
         }
         let path = self.0.join(MANIFEST);
-        fs::read(&path).map_err(io_error("load", &path))
+        fs::read(&path).map_err(failed_to("load", &path))
     }
 
     pub(super) fn parse_manifest(self, bytes: &[u8]) -> Result<Manifest, Error> {
@@ -135,11 +136,11 @@ impl Folder<'_> {
 
     /// Makes an empty subfolder, and returns its number. What a killed save has left is removed first.
     pub(super) fn begin_save(self) -> Result<u64, Error> {
-        fs::create_dir_all(self.0).map_err(io_error("make the checkpoint folder", self.0))?;
+        fs::create_dir_all(self.0).map_err(failed_to("make the checkpoint folder", self.0))?;
         self.remove_unlisted();
-        let latest = self.saves().map_err(io_error("read", self.0))?.max();
+        let latest = self.saves().map_err(failed_to("read", self.0))?.max();
         let save = latest.map_or(1, |latest| latest.wrapping_add(1));
-        fs::create_dir(self.subfolder(save)).map_err(io_error("save in", self.0))?;
+        fs::create_dir(self.subfolder(save)).map_err(failed_to("save in", self.0))?;
         Ok(save)
     }
 
@@ -152,18 +153,18 @@ impl Folder<'_> {
         let path = self.file(save, patch);
         let file = File::create_new(&path).map_err(|error| match error.kind() {
             ErrorKind::NotFound => {
-                io_error("see the folder, which all ranks must share, of", &path)(error)
+                failed_to("see the folder, which all ranks must share, of", &path)(error)
             }
-            _ => io_error("save", &path)(error),
+            _ => failed_to("save", &path)(error),
         })?;
         let mut summing = Summing::new(BufWriter::new(&file));
         write(&mut summing).map_err(|error| match error {
             Error::Io { source, action } if action == crate::state::TRANSFER => {
-                io_error("save", &path)(source)
+                failed_to("save", &path)(source)
             }
             error => error,
         })?;
-        (summing.flush().and_then(|()| file.sync_all())).map_err(io_error("save", &path))?;
+        (summing.flush().and_then(|()| file.sync_all())).map_err(failed_to("save", &path))?;
         Ok(summing.checksum())
     }
 
@@ -178,14 +179,14 @@ impl Folder<'_> {
         };
         let text = serde_json::to_vec_pretty(&versioned).expect("a manifest is plain data");
         replace_file(&self.0.join(MANIFEST), |file| {
-            (file.write_all(&text).and_then(|()| file.flush())).map_err(io_error("save", self.0))
+            (file.write_all(&text).and_then(|()| file.flush())).map_err(failed_to("save", self.0))
         })
     }
 
     pub(super) fn verify(self, manifest: &Manifest, patch: usize) -> Result<(), Error> {
         let (path, mut summing) = (self.file(manifest.save, patch), Summing::new(io::sink()));
         (File::open(&path).and_then(|mut file| io::copy(&mut file, &mut summing)))
-            .map_err(io_error("load", &path))?;
+            .map_err(failed_to("load", &path))?;
         if manifest.files.get(patch) == Some(&summing.checksum()) {
             return Ok(());
         }
@@ -223,9 +224,4 @@ impl Folder<'_> {
         };
         Ok(fs::read_dir(self.0)?.flatten().filter_map(number))
     }
-}
-
-fn io_error(verb: &str, path: &Path) -> impl FnOnce(io::Error) -> Error + use<> {
-    let action = format!("{verb} `{}`", path.display());
-    |source| Error::Io { action, source }
 }

@@ -64,7 +64,7 @@ impl Recording {
     fn claim(&mut self, driver: &mut Driver, is_loaded: bool) -> Result<(), Error> {
         let (folder, tables) = (&self.folder, &self.tables);
         let (identity, mut group) = (driver.blueprint.cut.outline().to_string(), None);
-        driver.on_first_rank("a recording's folder", || {
+        driver.ranks.on_first_rank("a recording's folder", || {
             group = Some(Group::claim(folder, &tables(), &constants(0)?, &identity)?);
             Ok(Vec::new())
         })?;
@@ -75,7 +75,7 @@ impl Recording {
         if !is_loaded || (driver.collect("the patches' notes", can_resume)?).contains(&false) {
             let start = |resident: &mut Resident| Ok(fingerprint(&mut resident.container));
             let start = driver.collect("the patches' starts", start)?.concat();
-            driver.on_first_rank("a recording's start", || {
+            driver.ranks.on_first_rank("a recording's start", || {
                 (group.as_mut()).map_or(Ok(()), |it| it.start(&start))?;
                 Ok(Vec::new())
             })?;

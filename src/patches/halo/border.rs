@@ -42,13 +42,7 @@ pub(super) fn owned_ends<const D: usize>(boxes: Option<&Boxes>, patch: usize) ->
     let mut owned = [[f64::NEG_INFINITY, f64::INFINITY]; D];
     let parts = boxes.into_iter().flat_map(|boxes| boxes.parts_of(patch));
     for (ends, (axis, part)) in owned.iter_mut().zip(parts) {
-        let is_ring = axis.is_periodic && axis.parts > 1;
-        if is_ring || part > 0 {
-            ends[0] = axis.edge(part);
-        }
-        if is_ring || part + 1 < axis.parts {
-            ends[1] = axis.edge(part + 1);
-        }
+        *ends = axis.owned_ends(part);
     }
     owned
 }

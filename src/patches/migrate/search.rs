@@ -30,13 +30,10 @@ impl Search {
         let (mut min, mut max) = ([f64::NEG_INFINITY; 3], [f64::INFINITY; 3]);
         let parts = (patch.cut.boxes().into_iter()).flat_map(|boxes| boxes.parts_of(patch.index));
         for (number, (axis, part)) in parts.enumerate() {
-            // Unless points past an end wrap round to another part, they belong to the part at that end.
-            let wraps = axis.is_periodic && axis.parts > 1;
-            if wraps || part > 0 {
-                min[number] = axis.edge(part);
-            }
-            if wraps || part + 1 < axis.parts {
-                max[number] = axis.edge(part + 1).min(axis.max);
+            [min[number], max[number]] = axis.owned_ends(part);
+            // Rounding must not put an edge beyond the box.
+            if max[number].is_finite() {
+                max[number] = max[number].min(axis.max);
             }
         }
         Self {

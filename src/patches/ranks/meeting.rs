@@ -81,6 +81,19 @@ impl Ranks {
         self.tell_all(call, Ok(Vec::new())).map(|_| value)
     }
 
+    /// Calls `work` on the first rank alone, and gives all its result.
+    pub(crate) fn on_first_rank(
+        &self,
+        call: &str,
+        work: impl FnOnce() -> Result<Vec<u8>, Error>,
+    ) -> Result<Vec<u8>, Error> {
+        let body = match self.is_first() {
+            true => work().map_err(Failure::from),
+            false => Ok(Vec::new()),
+        };
+        Ok(self.tell_all(call, body)?.swap_remove(0))
+    }
+
     /// Whether `own` is true on any rank. Every rank must call it. Use it to agree on what only some may have
     /// seen, such as an interrupt.
     ///
