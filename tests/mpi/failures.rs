@@ -11,7 +11,7 @@ pub const SCENARIOS: &[Scenario] = &[
         rank: one_rank_stops,
         check: |job| {
             job.run(3, &["return"]).failed_saying(&["rank 1 left"]);
-            (job.run(3, &["error"])).failed_saying(&["rank 1 left", "no such input"]);
+            job.run(3, &["error"]).failed_saying(&["no such input"]);
         },
     },
     Scenario {

@@ -1,6 +1,6 @@
 //! One rank's place among the others.
 
-use super::transport::{Header, Transport};
+use super::transport::{Header, Leaving, Transport};
 use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::rc::Rc;
@@ -116,8 +116,11 @@ impl fmt::Debug for Ranks {
 impl Member {
     pub(super) fn leave(&self, is_panic: bool) {
         if let Some(transport) = self.transport.take() {
-            let others_still_meet = self.departure.get().is_none();
-            transport.leave(others_still_meet.then(|| Header::leaving(is_panic)));
+            transport.leave(match self.departure.get() {
+                None => Leaving::Farewell(Header::leaving(is_panic)),
+                Some(departure) if departure.is_panic => Leaving::AfterPanic,
+                Some(_) => Leaving::AfterGoodbye,
+            });
         }
     }
 }

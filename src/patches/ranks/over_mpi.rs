@@ -1,6 +1,6 @@
 //! Ranks as processes, over MPI.
 
-use super::transport::{Header, Purpose, Transport};
+use super::transport::{Header, Leaving, Purpose, Transport};
 use crate::base::error::Error;
 use mpi::Threading;
 use mpi::environment::Universe;
@@ -116,8 +116,8 @@ impl Transport for Mpi {
         incoming
     }
 
-    fn leave(self: Box<Self>, farewell: Option<Header>) {
-        if let Some(farewell) = farewell {
+    fn leave(self: Box<Self>, leaving: Leaving) {
+        if let Leaving::Farewell(farewell) = leaving {
             // Only a panic is surely a failure. Otherwise the others may just have more to do before they end.
             let limit = match farewell.purpose {
                 Purpose::Panic => GRACE,
@@ -132,6 +132,19 @@ impl Transport for Mpi {
         // a process that exits without finalizing makes the launcher end the job.
         if let Err(pending) = wait(self.all.immediate_barrier(), GRACE) {
             std::mem::forget((pending, self));
+            return;
+        }
+        drop(self);
+        // The launcher kills all ranks as soon as one fails, and `main` prints its error only after this. So
+        // those with the least to tell hold back: a panic has been printed already, and the error of a rank
+        // that returned early says more than the others' news that it left.
+        let has_least_to_tell = match leaving {
+            Leaving::Farewell(farewell) => farewell.purpose == Purpose::Panic,
+            Leaving::AfterGoodbye => true,
+            Leaving::AfterPanic => false,
+        };
+        if has_least_to_tell {
+            std::thread::sleep(GRACE);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Ranks as threads of one process, so that tests need no MPI.
 
 use super::group::Ranks;
-use super::transport::{Header, Purpose, Transport};
+use super::transport::{Header, Leaving, Purpose, Transport};
 use crate::base::error::Error;
 use crate::base::unwind::{FirstPanic, Panic, catch};
 use crate::parallel::StackSize;
@@ -74,8 +74,10 @@ impl Transport for Channels {
             .collect()
     }
 
-    fn leave(self: Box<Self>, farewell: Option<Header>) {
-        let Some(farewell) = farewell else { return };
+    fn leave(self: Box<Self>, leaving: Leaving) {
+        let Leaving::Farewell(farewell) = leaving else {
+            return;
+        };
         if farewell.purpose == Purpose::Panic {
             self.first_to_panic.get_or_init(|| self.rank);
         }

@@ -45,6 +45,17 @@ impl Header {
     }
 }
 
+/// How things stand when a rank leaves.
+#[derive(Clone, Copy)]
+pub(super) enum Leaving {
+    /// The others still meet, and get this as its last header.
+    Farewell(Header),
+    /// Another rank has left already, and nobody meets after that.
+    AfterGoodbye,
+    /// The same, and that rank panicked.
+    AfterPanic,
+}
+
 /// One rank's end of the connections to all. Every list has an entry for each rank, this one included.
 pub(super) trait Transport {
     /// Waits for all ranks, and returns the header that each has for this one.
@@ -54,7 +65,5 @@ pub(super) trait Transport {
     /// rank's own entries are empty.
     fn swap_bodies(&self, outgoing: &[&[u8]], lengths: &[usize]) -> Vec<Vec<u8>>;
 
-    /// Gives `farewell` to the others as this rank's last header. There is none if a rank has left
-    /// already, since nobody meets after that.
-    fn leave(self: Box<Self>, farewell: Option<Header>);
+    fn leave(self: Box<Self>, leaving: Leaving);
 }
