@@ -265,8 +265,8 @@ struct LatticesPage;
 struct ScheduledEventsPage;
 
 #[cfg(all(doctest, feature = "checkpoint"))]
-#[doc = include_str!("../docs/choosing.md")]
-struct ChoosingPage;
+#[doc = include_str!("../docs/random-choice.md")]
+struct RandomChoicePage;
 
 #[cfg(all(doctest, feature = "patches"))]
 #[doc = include_str!("../docs/ranks.md")]
