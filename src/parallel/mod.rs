@@ -1,5 +1,6 @@
 //! The thread pool, and fork-join on it.
 
+mod admission;
 mod blocks;
 mod cores;
 mod cost;

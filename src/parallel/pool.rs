@@ -1,5 +1,6 @@
 //! A container's threads.
 
+use super::admission::Admission;
 use super::cores::machine_cores;
 use super::policy::{Dispatch, Leaning, Policy};
 use super::threads::{StackSize, start_default_pool};
@@ -58,14 +59,22 @@ impl Pool {
     /// Runs `work` on one of the pool's threads: this one, if it is one. It panics if there are none, so a
     /// caller that can return an error calls [`start`](Self::start) first.
     pub(crate) fn enter<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
+        let admission = self.admit_outsider();
         match &self.threads {
             Some(pool) => pool.install(work),
-            None if rayon::current_thread_index().is_some() => work(),
-            None => {
-                self.start().unwrap_or_else(|error| panic!("{error}"));
-                rayon::join(work, || ()).0
-            }
+            None if admission.is_none() => work(),
+            None => rayon::join(work, || ()).0,
         }
+    }
+
+    /// `None` on a worker of any pool. It must not sleep, since it may have others' work further down its stack.
+    fn admit_outsider(&self) -> Option<Admission> {
+        if rayon::current_thread_index().is_some() {
+            return None;
+        }
+        self.start().unwrap_or_else(|error| panic!("{error}"));
+        let address = (self.threads.as_ref()).map_or(0, |pool| Arc::as_ptr(pool).addr());
+        Some(Admission::wait_for(address, self.thread_count()))
     }
 
     /// Has each thread call `job` when it comes free, and waits for none. The pool must have been started.
