@@ -36,6 +36,9 @@ impl Population {
         set: &[ComponentId],
         components: &Components,
     ) -> Result<TableId, &'static str> {
+        if set.iter().any(|&id| components.info(id).sparse) {
+            return Err("a table has a sparse component");
+        }
         let table = self.tables.find_or_create(set.to_vec(), components);
         let is_sound =
             table.index() == position && self.tables[table].components().count() == set.len();
@@ -73,6 +76,9 @@ impl Population {
         column: ColumnPart,
         components: &Components,
     ) -> Result<(), &'static str> {
+        if !components.info(column.component).sparse {
+            return Err("a sparse set has a component of the tables");
+        }
         let entities: Vec<Entity> = indices
             .iter()
             .map(|&index| self.living(index))
