@@ -5,7 +5,7 @@ use std::alloc::{Layout, alloc, dealloc, handle_alloc_error, realloc};
 use std::io::Write;
 use std::ptr::NonNull;
 
-const CACHE_LINE: usize = 64;
+pub(crate) const CACHE_LINE: usize = 64;
 const PAGE: usize = 4096;
 
 /// Large buffers start this far apart within a page. Columns at equal offsets would map to the same

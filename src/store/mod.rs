@@ -44,12 +44,13 @@ pub use component::{
     Component, Copier, DetectClone, DetectNoClone, Link, LinkedComponent, Relation, Tracked,
 };
 
+pub(crate) use buffer::CACHE_LINE;
 pub(crate) use component::{Acquaintance, ComponentId, ComponentInfo, Components, assert_writable};
 pub(crate) use copy::StoreCopy;
 #[cfg(feature = "patches")]
 pub(crate) use newcomers::Newcomers;
 pub(crate) use population::Population;
-pub(crate) use read_ahead::{CACHE_LINE, ReadAhead};
+pub(crate) use read_ahead::ReadAhead;
 pub(crate) use restore::ColumnPart;
 pub(crate) use row_ids::ConsecutiveIds;
 pub(crate) use share::Share;

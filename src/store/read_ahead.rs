@@ -1,11 +1,10 @@
 //! Loading rows into the cache before they are needed, a little at a time.
 
+use super::buffer::CACHE_LINE;
 use super::component::ComponentId;
 use super::table::Table;
 use crate::base::hints::prefetch_for_later;
 use std::ops::Range;
-
-pub(crate) const CACHE_LINE: usize = 64;
 
 /// Some rows of some columns, and how far they have been asked for. It never reads a value.
 pub(crate) struct ReadAhead<'a> {

@@ -1,4 +1,4 @@
-//! Why a value cannot be saved, hashed or read.
+//! Why a value cannot be saved, hashed or read, and the limits on nesting that all formats share.
 
 use std::fmt::{self, Display};
 
@@ -36,6 +36,11 @@ impl serde::de::Error for Refusal {
 
 /// How deep a value may nest, so that reading it cannot exhaust the stack.
 pub(super) const DEEPEST_VALUE: usize = 100;
+
+/// serde reserves up to 1 MiB for the length that a list claims, and lists inside each other add up.
+/// Deeper than this, no more than [`LONGEST_DEEP_HINT`] items are reserved.
+pub(super) const DEEPEST_FULL_HINT: usize = 4;
+pub(super) const LONGEST_DEEP_HINT: usize = 16;
 
 #[cold]
 pub(super) fn too_deep() -> Refusal {

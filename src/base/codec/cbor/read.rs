@@ -1,6 +1,6 @@
 //! Reading CBOR that nobody vouches for, one head at a time. `deserializer.rs` drives this.
 
-use crate::base::codec::Refusal;
+use crate::base::codec::refusal::{DEEPEST_FULL_HINT, LONGEST_DEEP_HINT, Refusal};
 use cbor2::core::{Decoder, Header, simple};
 use serde::de::{Error as _, Unexpected};
 use std::io::Read;
@@ -9,11 +9,6 @@ use std::io::Read;
 const DEEPEST_COMPOUND: usize = 256;
 /// The same, also counting options and newtypes, which take no bytes.
 const DEEPEST_NESTING: usize = 1024;
-
-/// serde reserves up to 1 MiB for the length that a list claims, and lists inside each other add up.
-/// Deeper than this, no more than [`LONGEST_DEEP_HINT`] items are reserved.
-const DEEPEST_FULL_HINT: usize = 4;
-const LONGEST_DEEP_HINT: usize = 16;
 
 /// Text is read in steps, so that a claimed length reserves nothing.
 const STEP: usize = 4096;

@@ -2,12 +2,7 @@
 
 use super::read::{BYTE, Form, KEY, Reader, malformed, surplus};
 use super::shape::{COMPOUND, Token};
-use crate::base::codec::Refusal;
-
-/// serde reserves up to 1 MiB for the length that a list claims, and lists inside each other add up.
-/// Deeper than this, no more than [`LONGEST_DEEP_HINT`] items are reserved.
-const DEEPEST_FULL_HINT: u32 = 4 * COMPOUND;
-const LONGEST_DEEP_HINT: usize = 16;
+use crate::base::codec::refusal::{DEEPEST_FULL_HINT, LONGEST_DEEP_HINT, Refusal};
 
 /// How the next of some [`Contents`] is found.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -157,7 +152,7 @@ impl<'r, 'de> Contents<'r, 'de> {
 
     /// How many items are worth reserving room for.
     pub(super) fn hint(&self) -> Option<usize> {
-        let most = if self.reader.stack <= DEEPEST_FULL_HINT {
+        let most = if self.reader.stack <= DEEPEST_FULL_HINT as u32 * COMPOUND {
             self.reader.input.len()
         } else {
             LONGEST_DEEP_HINT
