@@ -2,7 +2,7 @@
 //!
 //! A rayon worker that waits for a helper takes any other job meanwhile, and runs it on the same stack. If that is
 //! another container's pass, it waits in there too, and takes a third. Without a limit, the passes of all the
-//! containers that share a pool would pile up until a stack overflowed.
+//! containers that share a pool could pile up until a stack overflowed.
 //!
 //! Only threads outside every pool wait here, in the order in which they came.
 
