@@ -4,6 +4,7 @@
 //! runs. A [`Population`] spawns entities from tables. The manual's pages are `docs/recording.md`, `docs/sweeps.md` and
 //! `docs/populations.md`.
 
+pub(crate) mod disk;
 mod input;
 pub(crate) mod record;
 pub(crate) mod sweep;

@@ -1,12 +1,12 @@
 //! Saving all patches, and loading them on any number of ranks.
 
 use super::cut::{Cut, Outline};
+use super::fields::{SENT_WHOLE, sized};
 use super::folder::{Folder, Manifest};
 use super::model::Patches;
 use super::ranks::Ranks;
-use super::rhythm::Rhythm;
+use super::resident::Resident;
 use crate::base::error::Error;
-use crate::container::Every;
 use crate::state::Digest;
 use std::path::Path;
 use xxhash_rust::xxh3::xxh3_128;
@@ -44,11 +44,11 @@ impl Patches {
     /// # Errors
     /// As for a container's.
     pub fn digest(&mut self) -> Result<Digest, Error> {
-        let digests = (self.driver).collect("a digest", |it| Ok(it.container.digest()?.0))?;
-        let bytes = Vec::from_iter(digests.iter().flat_map(|digest| digest.to_le_bytes()));
-        Ok(Digest(match digests[..] {
-            [only] => only,
-            _ => xxh3_128(&bytes),
+        let digest = |it: &mut Resident| Ok(it.container.digest()?.0.to_le_bytes().into());
+        let digests = self.driver.collect("a digest", &digest)?;
+        Ok(Digest(match &digests[..] {
+            [only] => u128::from_le_bytes(sized(only)),
+            _ => xxh3_128(&digests.concat()),
         }))
     }
 
@@ -76,18 +76,19 @@ impl Patches {
         let call = format!("a save in `{}`", folder.0.display());
         let save = (self.driver.ranks)
             .on_first_rank(&call, || Ok(folder.begin_save()?.to_le_bytes().into()))?;
-        let save = u64::from_le_bytes(save.try_into().expect("the first rank sent a number"));
-        let files = self.driver.collect("the patches' checksums", |resident| {
-            folder.write_file(save, resident.patch.index, |file| {
-                resident.container.save_to_file(file)
-            })
+        let save = u64::from_le_bytes(sized(&save));
+        let files = self.driver.collect("the patches' checksums", &|resident| {
+            let checksum =
+                folder.write_file(save, resident.patch.index, &mut resident.container)?;
+            Ok(serde_json::to_vec(&checksum).expect("a checksum is plain data"))
         })?;
+        let read = |checksum: &Vec<u8>| serde_json::from_slice(checksum).expect(SENT_WHOLE);
         let manifest = Manifest {
             cut: self.driver.blueprint.cut.outline(),
             seed: self.seed,
             passes: self.passes,
             save,
-            files,
+            files: files.iter().map(read).collect(),
         };
         let commit = || folder.commit(&manifest).map(|()| Vec::new());
         self.driver
@@ -123,14 +124,14 @@ impl Patches {
                 ),
             });
         }
-        (self.driver).everywhere("a check of the files", |resident| {
+        (self.driver).everywhere("a check of the files", &|resident| {
             folder.verify(&manifest, resident.patch.index)
         })?;
 
         self.driver.forget_unsaved();
-        let loaded = self.driver.everywhere("the loading", |resident| {
+        let loaded = self.driver.everywhere("the loading", &|resident| {
             let file = folder.file(manifest.save, resident.patch.index);
-            resident.container.load(file)?;
+            resident.container.load_verified(&file)?;
             resident.note_load(false);
             Ok(())
         });
@@ -157,32 +158,5 @@ impl Patches {
             self.load(folder)?;
         }
         Ok(exists)
-    }
-
-    /// From now on, [saves](Self::save) in `folder` every so many passes, or so much real time. It changes no result,
-    /// and replaces an earlier call.
-    ///
-    /// It saves when a pass has ended, or after a later one if a new system or a deferred function is waiting. If a
-    /// save fails, the pass is whole and returns the error, and you may go on.
-    ///
-    /// # Errors
-    /// [`Error::Io`] if the folder cannot be written, or [`Error::InvalidArgument`] for zero passes.
-    pub fn autosave(
-        &mut self,
-        folder: impl AsRef<Path>,
-        every: impl Into<Every>,
-    ) -> Result<(), Error> {
-        let rhythm = Rhythm::new(every.into(), "the number of passes between autosaves");
-        let rhythm = self.driver.ranks.all_succeed("`autosave`", rhythm)?;
-        let folder = std::path::absolute(&folder).unwrap_or_else(|_| folder.as_ref().to_owned());
-        self.driver
-            .ranks
-            .on_first_rank("an autosave's folder", || {
-                Folder(&folder).begin_save()?;
-                Folder(&folder).remove_unlisted();
-                Ok(Vec::new())
-            })?;
-        self.autosave = Some((folder, rhythm));
-        Ok(())
     }
 }

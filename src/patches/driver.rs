@@ -2,14 +2,14 @@
 
 use super::cut::Cut;
 use super::exchange::Station;
+use super::fields::{SENT_WHOLE, put_field, take_field};
 use super::keys::KeyIndex;
-use super::parcel::{Portable, pack, unpack};
 use super::patch::Patch;
 use super::ranks::{Failure, Ranks};
 use super::resident::Resident;
 use super::shared_random::toggle_seed;
 use super::spares::Spares;
-use crate::base::error::{BoxError, Error, Fault};
+use crate::base::error::{Error, Fault};
 use crate::base::log::Level;
 use crate::base::sort::sort_by_key;
 use crate::base::sync::Mutex;
@@ -68,34 +68,57 @@ pub(super) struct Driver {
     pub(super) ranks: Ranks,
 }
 
-/// Calls `work` for each item on the pool, and gives the results in order, or else the lowest patch's failure.
+/// What is done to one patch. It is erased, so that the code around it is compiled only once.
+pub(super) type Work<'a, T> = &'a (dyn Fn(&mut Resident) -> Result<T, Error> + Sync);
+
+/// Calls `work` for each item on the pool, and gives the results in order, or else the lowest patch's failure. The items
+/// come with the numbers of their patches, in order.
 pub(super) fn for_each<I: Send, T: Send>(
     pool: &Pool,
-    items: impl ExactSizeIterator<Item = (usize, I)> + Send,
-    work: impl Fn(usize, I) -> Result<T, Error> + Sync,
+    items: Vec<(usize, I)>,
+    work: &(dyn Fn(usize, I) -> Result<T, Error> + Sync),
 ) -> Result<Vec<T>, Failure> {
-    let jobs = items.len().min(pool.thread_count());
-    let (waiting, results) = (Mutex::new(items), Mutex::new(Vec::new()));
+    let patches = Vec::from_iter(items.iter().map(|&(patch, _)| patch));
+    let slot = |(_, item): (usize, I)| (Some(item), None);
+    let slots = Mutex::new(Vec::from_iter(items.into_iter().map(slot)));
+    spread(pool, &patches, &|position| {
+        let item = slots.lock()[position].0.take().expect("each is taken once");
+        let value = work(patches[position], item)?;
+        slots.lock()[position].1 = Some(value);
+        Ok(())
+    })?;
+    let mut slots = slots.lock();
+    Ok(Vec::from_iter(
+        slots.drain(..).filter_map(|(_, value)| value),
+    ))
+}
+
+/// Calls `work` with each position in `patches`, whatever becomes of the others.
+fn spread(
+    pool: &Pool,
+    patches: &[usize],
+    work: &(dyn Fn(usize) -> Result<(), Error> + Sync),
+) -> Result<(), Failure> {
+    let (waiting, failures) = (Mutex::new(0..patches.len()), Mutex::new(Vec::new()));
     let next = || waiting.lock().next();
     let job = || {
-        while let Some((patch, item)) = next() {
-            let result = Fault::catch(|| Ok(work(patch, item)))
+        while let Some(position) = next() {
+            let result = Fault::catch(|| Ok(work(position)))
                 .unwrap_or_else(|fault| Err(fault.in_part("the model's code")));
-            results.lock().push((patch, result));
+            if let Err(error) = result {
+                failures.lock().push(failure_of(patches[position], error));
+            }
         }
     };
     // One job for each thread, not for each patch: a worker that waits inside a patch takes other jobs on its stack.
     pool.enter(|| {
         rayon::scope(|scope| {
-            (1..jobs).for_each(|_| scope.spawn(|_| job()));
+            (1..patches.len().min(pool.thread_count())).for_each(|_| scope.spawn(|_| job()));
             job();
         });
     });
-    let mut results = std::mem::take(&mut *results.lock());
-    sort_by_key(&mut results, |&(patch, _)| patch);
-    (results.into_iter())
-        .map(|(patch, result)| result.map_err(|error| failure_of(patch, error)))
-        .collect()
+    let first = failures.lock().drain(..).min_by_key(|it| it.order);
+    first.map_or(Ok(()), Err)
 }
 
 pub(super) fn failure_of(patch: usize, error: Error) -> Failure {
@@ -108,57 +131,43 @@ pub(super) fn failure_of(patch: usize, error: Error) -> Failure {
 
 impl Driver {
     /// As [`for_each`], for this rank's patches.
-    pub(super) fn for_each<T: Send>(
-        &mut self,
-        work: impl Fn(&mut Resident) -> Result<T, Error> + Sync,
-    ) -> Result<Vec<T>, Failure> {
+    pub(super) fn for_each<T: Send>(&mut self, work: Work<'_, T>) -> Result<Vec<T>, Failure> {
         let residents = (self.residents.iter_mut()).map(|it| (it.patch.index, it));
-        for_each(&self.pool, residents, |_, resident| work(resident))
+        for_each(&self.pool, residents.collect(), &|_, resident| {
+            work(resident)
+        })
     }
 
     /// Calls `work` for every patch. All ranks get the same result.
-    pub(super) fn everywhere(
-        &mut self,
-        call: &str,
-        work: impl Fn(&mut Resident) -> Result<(), Error> + Sync,
-    ) -> Result<(), Error> {
+    pub(super) fn everywhere(&mut self, call: &str, work: Work<'_, ()>) -> Result<(), Error> {
         let done = self.for_each(work);
         self.ranks.all_succeed(call, done.map(drop))
     }
 
-    /// Gives all ranks a value from each patch, in patch order.
-    pub(super) fn collect<T: Portable>(
+    /// Gives all ranks some bytes from each patch, in patch order.
+    pub(super) fn collect(
         &mut self,
         call: &str,
-        work: impl Fn(&mut Resident) -> Result<T, Error> + Sync,
-    ) -> Result<Vec<T>, Error> {
-        let unsendable = |reason: BoxError| Error::Serialization {
-            item: format!("the value of {call}"),
-            reason: reason.to_string(),
-        };
-        let parcels = self.for_each(|resident| {
-            let mut parcel = Vec::new();
-            pack(&[(resident.patch.index, work(resident)?)], &mut parcel).map_err(unsendable)?;
-            Ok(parcel)
-        });
-        let mut values: Vec<(usize, T)> = Vec::new();
-        for body in self.ranks.tell_all(call, parcels.map(|it| it.concat()))? {
-            let mut body = body.as_slice();
-            while !body.is_empty() {
-                values.extend(unpack(&mut body).map_err(unsendable)?);
+        work: Work<'_, Vec<u8>>,
+    ) -> Result<Vec<Vec<u8>>, Error> {
+        let own = self.for_each(work).map(|values| {
+            let mut body = Vec::new();
+            for value in values {
+                put_field(&mut body, |body| body.extend(value));
             }
-        }
-        sort_by_key(&mut values, |&(patch, _)| patch);
-        Ok(values.into_iter().map(|(_, value)| value).collect())
+            body
+        });
+        let bodies = self.ranks.tell_all(call, own)?;
+        let mut bodies = Vec::from_iter(bodies.iter().map(Vec::as_slice));
+        let next_of = |&rank: &usize| take_field(&mut bodies[rank]).expect(SENT_WHOLE).to_vec();
+        Ok(self.placement.iter().map(next_of).collect())
     }
 
     /// Makes the containers of this rank's patches.
     pub(super) fn build(&mut self) -> Result<(), Error> {
         let own = (0..self.placement.len()).filter(|&it| self.placement[it] == self.ranks.rank());
         let (own, blueprint) = (Vec::from_iter(own.map(|it| (it, ()))), &self.blueprint);
-        let built = for_each(&self.pool, own.into_iter(), |patch, ()| {
-            blueprint.build(patch)
-        });
+        let built = for_each(&self.pool, own, &|patch, ()| blueprint.build(patch));
         let built = self.ranks.all_succeed("the making of the patches", built)?;
         self.admit(built);
         self.check_same_systems()
@@ -180,15 +189,16 @@ impl Driver {
                 resident.container.settings()
             )
         };
-        let hash = |it: &mut Resident| Ok(xxh3_64(handles(it).as_bytes()));
-        let hashes = self.collect("the patches' systems", hash)?;
-        let Some(other) = hashes.iter().position(|&hash| hash != hashes[0]) else {
+        let hash = |it: &mut Resident| Ok(xxh3_64(handles(it).as_bytes()).to_le_bytes().into());
+        let hashes = self.collect("the patches' systems", &hash)?;
+        let Some(other) = hashes.iter().position(|hash| *hash != hashes[0]) else {
             return Ok(());
         };
-        let lists = self.collect("the patches' handles", |it| {
-            Ok([0, other].contains(&it.patch.index).then(|| handles(it)))
+        let lists = self.collect("the patches' handles", &|it| {
+            let list = [0, other].contains(&it.patch.index).then(|| handles(it));
+            Ok(list.unwrap_or_default().into())
         })?;
-        let [first, second] = [0, other].map(|patch| lists[patch].as_deref().unwrap_or_default());
+        let [first, second] = [0, other].map(|patch| String::from_utf8_lossy(&lists[patch]));
         Err(Error::PatchMismatch {
             reason: format!(
                 "patch 0 has {first}, but patch {other} has {second}; give all the \

@@ -5,8 +5,9 @@
 
 use super::cut::Outline;
 use crate::base::error::Error;
-use crate::data::record::failed_to;
-use crate::state::replace_file;
+use crate::container::Container;
+use crate::data::disk::failed_to;
+use crate::state::{naming_file, replace_file, sync_folder_of};
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
@@ -148,7 +149,7 @@ impl Folder<'_> {
         self,
         save: u64,
         patch: usize,
-        write: impl FnOnce(&mut dyn Write) -> Result<(), Error>,
+        container: &mut Container,
     ) -> Result<Checksum, Error> {
         let path = self.file(save, patch);
         let file = File::create_new(&path).map_err(|error| match error.kind() {
@@ -158,27 +159,22 @@ impl Folder<'_> {
             _ => failed_to("save", &path)(error),
         })?;
         let mut summing = Summing::new(BufWriter::new(&file));
-        write(&mut summing).map_err(|error| match error {
-            Error::Io { source, action } if action == crate::state::TRANSFER => {
-                failed_to("save", &path)(source)
-            }
-            error => error,
-        })?;
+        (container.save_to_file(&mut summing))
+            .map_err(|error| naming_file("save", &path, error))?;
         (summing.flush().and_then(|()| file.sync_all())).map_err(failed_to("save", &path))?;
         Ok(summing.checksum())
     }
 
     /// Makes the save the folder's checkpoint.
     pub(super) fn commit(self, manifest: &Manifest) -> Result<(), Error> {
-        // The files' names must survive a power cut too. Not every system can open a folder.
-        let _ = File::open(self.subfolder(manifest.save)).and_then(|folder| folder.sync_all());
+        sync_folder_of(&self.file(manifest.save, 0));
         let versioned = Versioned {
             version: VERSION,
             checksum: manifest.checksum(),
             manifest,
         };
         let text = serde_json::to_vec_pretty(&versioned).expect("a manifest is plain data");
-        replace_file(&self.0.join(MANIFEST), |file| {
+        replace_file(&self.0.join(MANIFEST), &mut |file| {
             (file.write_all(&text).and_then(|()| file.flush())).map_err(failed_to("save", self.0))
         })
     }

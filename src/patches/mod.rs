@@ -5,12 +5,14 @@
 //! is `docs/patches.md`.
 
 mod address;
+mod autosave;
 mod boxes;
 mod checkpoints;
 mod combine;
 mod cut;
 mod driver;
 mod exchange;
+mod fields;
 mod folder;
 mod halo;
 mod key;

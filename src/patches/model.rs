@@ -2,14 +2,15 @@
 
 use super::cut::Cut;
 use super::driver::{Blueprint, Driver};
+use super::parcel::{pack, unpack};
 use super::patch::Patch;
 use super::placement;
 use super::profile::{PatchesProfile, Tally};
 use super::ranks::Ranks;
 use super::recording::Recording;
-use super::rhythm::Rhythm;
+use super::rhythm::{Autosave, Rhythm};
 use super::shared_random::toggle_seed;
-use crate::base::error::{Error, Fault, Outcome};
+use crate::base::error::{BoxError, Error, Fault, Outcome};
 use crate::container::{Container, ContainerBuilder, Every};
 use crate::world::World;
 use rustc_hash::FxBuildHasher;
@@ -17,7 +18,6 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::fmt;
 use std::hash::BuildHasher;
-use std::path::PathBuf;
 
 /// A model that is cut into patches, as one rank holds it. [`ContainerBuilder::patches`] makes one.
 ///
@@ -34,9 +34,7 @@ pub struct Patches {
     /// What has failed half-way since the last load, and so left the patches at different points.
     pub(super) disruption: Option<&'static str>,
     pub(super) is_stopped: bool,
-    pub(super) autosave: Option<(PathBuf, Rhythm)>,
-    pub(super) has_tried_saving: bool,
-    pub(super) has_warned_of_waiting: bool,
+    pub(super) autosave: Option<Autosave>,
     pub(super) balancing: Option<Rhythm>,
     pub(super) tally: Tally,
     /// The number of passes that the latest load gave.
@@ -91,8 +89,6 @@ impl ContainerBuilder {
             disruption: None,
             is_stopped: false,
             autosave: None,
-            has_tried_saving: false,
-            has_warned_of_waiting: false,
             balancing: None,
             tally: Tally::default(),
             loaded_at: None,
@@ -138,7 +134,7 @@ impl Patches {
         &mut self,
         work: impl Fn(&mut World, &Patch) -> R + Sync,
     ) -> Result<(), Error> {
-        self.driver.everywhere("`each_patch`", |resident| {
+        self.driver.everywhere("`each_patch`", &|resident| {
             let (world, patch) = (resident.container.world_mut(), &resident.patch);
             Fault::catch(|| work(world, patch).into_result())
                 .map_err(|fault| fault.in_part("`each_patch`"))
@@ -153,10 +149,22 @@ impl Patches {
         &mut self,
         read: impl Fn(&World, &Patch) -> T + Sync,
     ) -> Result<Vec<T>, Error> {
-        self.driver.collect("`gather`", |resident| {
-            Fault::catch(|| Ok(read(resident.container.world(), &resident.patch)))
-                .map_err(|fault| fault.in_part("`gather`"))
-        })
+        let unsendable = |reason: BoxError| Error::Serialization {
+            item: "the value of `gather`".into(),
+            reason: reason.to_string(),
+        };
+        let parcels = self.driver.collect("`gather`", &|resident| {
+            let value = Fault::catch(|| Ok(read(resident.container.world(), &resident.patch)))
+                .map_err(|fault| fault.in_part("`gather`"))?;
+            let mut parcel = Vec::new();
+            pack(&[value], &mut parcel).map_err(unsendable)?;
+            Ok(parcel)
+        })?;
+        let mut values = Vec::new();
+        for parcel in parcels {
+            values.append(&mut unpack(&mut parcel.as_slice()).map_err(unsendable)?);
+        }
+        Ok(values)
     }
 
     /// Replaces the model's seed, as [`Container::set_seed`] does. Every rank must give the same.

@@ -1,5 +1,6 @@
 //! Values of one type as bytes for another patch.
 
+use super::fields::{put_field, put_number, take_field, take_number};
 use crate::base::codec::{AnySlice, Codec, Stuck};
 use crate::base::error::BoxError;
 use crate::base::type_name::short_name;
@@ -28,26 +29,23 @@ pub(super) fn explain(stuck: &Stuck) -> String {
 /// Appends a parcel to `bytes`, or else nothing. It refuses values that hold an `Entity`, or would not come back
 /// as they are.
 pub(super) fn pack<T: Portable>(values: &[T], bytes: &mut Vec<u8>) -> Result<(), BoxError> {
-    let start = bytes.len() + 16;
-    bytes.resize(start, 0);
-    if !values.is_empty()
-        && let Err(stuck) = Codec::of::<T>().encode_to_travel(AnySlice::new(values), bytes)
-    {
-        bytes.truncate(start - 16);
+    let (start, mut packed) = (bytes.len(), Ok(()));
+    put_number(bytes, values.len());
+    put_field(bytes, |bytes| {
+        if !values.is_empty() {
+            packed = Codec::of::<T>().encode_to_travel(AnySlice::new(values), bytes);
+        }
+    });
+    packed.map_err(|stuck| {
+        bytes.truncate(start);
         let (name, reason) = (short_name::<T>(), explain(&stuck));
-        return Err(format!("a `{name}` cannot go to another patch, since it {reason}").into());
-    }
-    let sizes = [values.len(), bytes.len() - start].map(|size| (size as u64).to_le_bytes());
-    bytes[start - 16..start].copy_from_slice(sizes.as_flattened());
-    Ok(())
+        format!("a `{name}` cannot go to another patch, since it {reason}").into()
+    })
 }
 
 /// Takes one parcel from the front of `bytes`.
 pub(super) fn unpack<T: Portable>(bytes: &mut &[u8]) -> Result<Vec<T>, BoxError> {
-    let cut_short = "a parcel is cut short";
-    let sizes = bytes.split_off(..16).ok_or(cut_short)?.as_chunks().0;
-    let [count, length] = [0, 1].map(|field| u64::from_le_bytes(sizes[field]) as usize);
-    let piece = bytes.split_off(..length).ok_or(cut_short)?;
+    let (count, piece) = (take_number(bytes)?, take_field(bytes)?);
     if count == 0 {
         return Ok(Vec::new());
     }

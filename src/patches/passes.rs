@@ -4,7 +4,6 @@ use super::model::Patches;
 use super::resident::Resident;
 use super::rounds::Flags;
 use crate::base::error::Error;
-use crate::state::check_for_file;
 
 /// Passes.
 impl Patches {
@@ -24,11 +23,11 @@ impl Patches {
         let (passes, traffic) = (self.passes + 1, self.driver.ranks.traffic());
         let own_flags = || {
             let mut flags = Flags::default();
-            flags.is_save_due = (self.autosave.as_ref()).is_some_and(|(_, it)| it.is_due(passes));
+            flags.is_save_due = (self.autosave.as_ref()).is_some_and(|it| it.rhythm.is_due(passes));
             flags.is_balance_due = self.balancing.as_ref().is_some_and(|it| it.is_due(passes));
             flags
         };
-        let ran = (self.driver).run_pass(&call, &mut self.tally.own, own_flags);
+        let ran = (self.driver).run_pass(&call, &mut self.tally.own, &own_flags);
         let flags = ran.inspect_err(|_| self.disruption = Some("a pass"))?;
         self.passes = passes;
         self.tally.add_pass(traffic, self.driver.ranks.traffic());
@@ -58,39 +57,13 @@ impl Patches {
     /// The lowest patch's failure.
     pub fn stop(&mut self) -> Result<(), Error> {
         self.is_stopped = true;
-        let stopped = (self.driver).everywhere("a stop", |resident| resident.container.stop());
+        let stopped = (self.driver).everywhere("a stop", &|resident| resident.container.stop());
         self.close_recording(stopped)
     }
 
     /// Whether the patches have shut down.
     pub fn is_stopped(&self) -> bool {
         self.is_stopped
-    }
-
-    fn autosave_after_pass(&mut self, flags: Flags) -> Result<(), Error> {
-        let Some((folder, mut rhythm)) = self.autosave.take() else {
-            return Ok(());
-        };
-        let mut saved = Ok(());
-        if flags.is_restless {
-            if rhythm.is_owed && !std::mem::replace(&mut self.has_warned_of_waiting, true) {
-                self.driver.warn_once(
-                    "an autosave waits for a pass that ends with no new system and no deferred function",
-                );
-            }
-            rhythm.is_owed = flags.is_save_due;
-        } else if flags.is_save_due {
-            saved = self.save(&folder);
-            rhythm.restart();
-        } else if !std::mem::replace(&mut self.has_tried_saving, true) {
-            let check = |resident: &mut Resident| check_for_file(&mut resident.container);
-            // Only a warning, since what is in the way may be gone when a save is due.
-            if let Err(error) = self.driver.everywhere("a trial of the autosave", check) {
-                (self.driver).warn_once(&format!("an autosave would fail now: {error}"));
-            }
-        }
-        self.autosave = Some((folder, rhythm));
-        saved
     }
 
     fn balance_after_pass(&mut self, flags: Flags) -> Result<(), Error> {

@@ -1,14 +1,12 @@
 //! Where each rank's time goes.
 
-use super::parcel::{pack, unpack};
 use super::ranks::{Ranks, Traffic};
 use crate::base::error::Error;
-use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::time::Duration;
 
 /// The real time that one rank has spent in passes, by what it was doing, and what it has sent.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RankProfile {
     /// How many patches it has now.
@@ -54,20 +52,25 @@ impl Tally {
     }
 
     pub(super) fn share(self, patches: usize, ranks: &Ranks) -> Result<PatchesProfile, Error> {
-        let (own, mut body) = (
+        let own = self.own;
+        let [systems, exchanges, waiting] =
+            [own.systems, own.exchanges, own.waiting].map(|time| time.as_nanos() as u64);
+        let body = [patches as u64, systems, exchanges, waiting, own.bytes].map(u64::to_le_bytes);
+        let bodies = ranks.tell_all("`profile`", Ok(body.concat()))?;
+        let read = |body: &Vec<u8>| {
+            let number = |position: usize| u64::from_le_bytes(body.as_chunks().0[position]);
             RankProfile {
-                patches,
-                ..self.own
-            },
-            Vec::new(),
-        );
-        pack(&[own], &mut body).expect("a profile is plain numbers");
-        let bodies = ranks.tell_all("`profile`", Ok(body))?;
-        let read = |body: &Vec<u8>| unpack(&mut body.as_slice()).expect("a rank sent it whole");
+                patches: number(0) as usize,
+                systems: Duration::from_nanos(number(1)),
+                exchanges: Duration::from_nanos(number(2)),
+                waiting: Duration::from_nanos(number(3)),
+                bytes: number(4),
+            }
+        };
         Ok(PatchesProfile {
             passes: self.passes,
             rounds: self.rounds,
-            ranks: bodies.iter().flat_map(read).collect(),
+            ranks: bodies.iter().map(read).collect(),
         })
     }
 }

@@ -48,7 +48,7 @@ impl Recording {
             return Ok(());
         }
         let (folder, tables) = (&self.folder, &self.tables);
-        driver.everywhere("the members of a recording", |resident| {
+        driver.everywhere("the members of a recording", &|resident| {
             let index = resident.patch.index;
             if !resident.is_recording {
                 let member = Member::new(folder, index);
@@ -70,11 +70,14 @@ impl Recording {
         })?;
         let can_resume = |resident: &mut Resident| {
             let index = resident.patch.index;
-            Member::new(folder, index).can_resume(&resident.container, &constants(index)?, tables())
+            let member = Member::new(folder, index);
+            let can_resume =
+                member.can_resume(&resident.container, &constants(index)?, tables())?;
+            Ok(vec![can_resume.into()])
         };
-        if !is_loaded || (driver.collect("the patches' notes", can_resume)?).contains(&false) {
-            let start = |resident: &mut Resident| Ok(fingerprint(&mut resident.container));
-            let start = driver.collect("the patches' starts", start)?.concat();
+        if !is_loaded || (driver.collect("the patches' notes", &can_resume)?).contains(&vec![0]) {
+            let start = |resident: &mut Resident| Ok(fingerprint(&mut resident.container).into());
+            let start = driver.collect("the patches' starts", &start)?.concat();
             driver.ranks.on_first_rank("a recording's start", || {
                 (group.as_mut()).map_or(Ok(()), |it| it.start(&start))?;
                 Ok(Vec::new())

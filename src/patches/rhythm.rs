@@ -2,6 +2,7 @@
 
 use crate::base::error::Error;
 use crate::container::Every;
+use std::path::PathBuf;
 use std::time::Instant;
 
 /// One rank's view. The ranks' clocks differ, so it is due for all when it is for any.
@@ -29,4 +30,13 @@ impl Rhythm {
     pub(super) fn restart(&mut self) {
         (self.since, self.is_owed) = (Instant::now(), false);
     }
+}
+
+/// Where and when the patches save by themselves.
+pub(super) struct Autosave {
+    pub(super) folder: PathBuf,
+    pub(super) rhythm: Rhythm,
+    /// Whether it has looked for types that cannot be saved.
+    pub(super) is_tried: bool,
+    pub(super) has_warned_of_waiting: bool,
 }

@@ -1,7 +1,8 @@
 //! One pass of all patches: each runs to its pause, the ranks swap bytes, and so on to the end.
 
-use super::driver::{Driver, failure_of};
+use super::driver::{Driver, Work, failure_of};
 use super::exchange::{Arrival, Outgoing};
+use super::fields::{SENT_WHOLE, put_field, put_number, take_field, take_number};
 use super::profile::RankProfile;
 use super::ranks::{Failure, Note};
 use super::resident::{Position, Resident};
@@ -75,18 +76,16 @@ impl<'a> Envelope<'a> {
 
     fn write(self, bytes: &mut Vec<u8>) {
         let Arrival { source, body } = self.arrival;
-        for number in [source, self.destination, body.len()] {
-            bytes.extend((number as u64).to_le_bytes());
-        }
-        bytes.extend(body);
+        put_number(bytes, source);
+        put_number(bytes, self.destination);
+        put_field(bytes, |bytes| bytes.extend_from_slice(body));
     }
 
     /// `None` at the end.
     fn read(bytes: &mut &'a [u8]) -> Option<Self> {
-        let numbers = bytes.split_off(..24)?.as_chunks().0;
-        let [source, destination, length] =
-            [0, 1, 2].map(|field| u64::from_le_bytes(numbers[field]) as usize);
-        let body = bytes.split_off(..length).expect("a rank sent it whole");
+        let source = take_number(bytes).ok()?;
+        let destination = take_number(bytes).expect(SENT_WHOLE);
+        let body = take_field(bytes).expect(SENT_WHOLE);
         Some(Self {
             destination,
             arrival: Arrival { source, body },
@@ -100,12 +99,12 @@ impl Driver {
         &mut self,
         call: &str,
         times: &mut RankProfile,
-        own_flags: impl Fn() -> Flags,
+        own_flags: &dyn Fn() -> Flags,
     ) -> Result<Flags, Error> {
         let result = self.run_rounds(call, times, own_flags);
         if result.is_err() {
             // These failures come after the one that is returned, and were logged.
-            let _ = self.for_each(Resident::end_pass);
+            let _ = self.for_each(&Resident::end_pass);
         }
         result
     }
@@ -114,9 +113,9 @@ impl Driver {
         &mut self,
         call: &str,
         times: &mut RankProfile,
-        own_flags: impl Fn() -> Flags,
+        own_flags: &dyn Fn() -> Flags,
     ) -> Result<Flags, Error> {
-        let mut done = self.advance(times, Resident::begin_pass);
+        let mut done = self.advance(times, &Resident::begin_pass);
         let mut rounds_left = 0;
         loop {
             let note = self.note(own_flags());
@@ -165,23 +164,25 @@ impl Driver {
 
     fn explain_positions(&mut self) -> Result<Error, Error> {
         const STOPPED: &str = "stopped";
-        let positions = self.collect("the patches' positions", |resident| {
-            Ok(match resident.position() {
+        let positions = self.collect("the patches' positions", &|resident| {
+            let (words, round) = match resident.position() {
                 Position::Exchange(handle, round) => (format!("at exchange `{handle}`"), round),
                 Position::End if resident.container.is_stopped() => (STOPPED.into(), 0),
                 Position::End => ("at the end of the pass".into(), 0),
-            })
+            };
+            Ok([&round.to_le_bytes(), words.as_bytes()].concat())
         })?;
-        if let Some(patch) = positions.iter().position(|(words, _)| words == STOPPED) {
+        let words = |patch: usize| String::from_utf8_lossy(&positions[patch][size_of::<u64>()..]);
+        if let Some(patch) = (0..positions.len()).find(|&patch| words(patch) == STOPPED) {
             let reason = format!(
                 "patch {patch} has stopped by itself; use `Control::stop` or `Patches::stop`"
             );
             return Ok(Error::PatchMismatch { reason });
         }
         let other = (positions.iter().position(|it| *it != positions[0])).unwrap_or(0);
-        let (first, mut second) = (&positions[0].0, &*positions[other].0);
+        let (first, mut second) = (words(0), words(other));
         if first == second {
-            second = "there in another round of a repeat";
+            second = "there in another round of a repeat".into();
         }
         Ok(Error::PatchMismatch {
             reason: format!(
@@ -234,20 +235,16 @@ impl Driver {
             times.exchanges += start.elapsed();
             merged = Some(result.map_err(|error| failure_of(first.patch.index, error))?);
         }
-        self.advance(times, |resident| match &merged {
+        self.advance(times, &|resident| match &merged {
             Some(body) => resident.receive(&[Arrival { source: 0, body }], rounds_left),
             None => resident.receive(&arrivals_at(resident.patch.index), rounds_left),
         })
     }
 
     /// Runs `work` for this rank's patches, and divides the time that passes as they have spent theirs.
-    fn advance(
-        &mut self,
-        times: &mut RankProfile,
-        work: impl Fn(&mut Resident) -> Result<(), Error> + Sync,
-    ) -> Result<(), Failure> {
+    fn advance(&mut self, times: &mut RankProfile, work: Work<'_, ()>) -> Result<(), Failure> {
         let start = Instant::now();
-        let spent = self.for_each(|resident| {
+        let spent = self.for_each(&|resident| {
             let start = Instant::now();
             let result = work(resident);
             let in_all = start.elapsed();

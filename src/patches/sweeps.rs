@@ -1,6 +1,6 @@
 //! Dealing a sweep's runs out over ranks.
 
-use super::parcel::{pack, unpack};
+use super::fields::{put_number, take_number};
 use super::ranks::Ranks;
 use crate::base::error::{Error, describe};
 use crate::container::ContainerBuilder;
@@ -25,11 +25,12 @@ impl Team for Ranks {
     fn share(&self, step: &str, numbers: Result<Vec<usize>, Error>) -> Result<Vec<usize>, Error> {
         let body = numbers.map_err(Into::into).map(|numbers| {
             let mut body = Vec::new();
-            pack(&numbers, &mut body).expect("they are plain numbers");
+            numbers.iter().for_each(|&it| put_number(&mut body, it));
             body
         });
         let first = self.tell_all(step, body)?.swap_remove(0);
-        Ok(unpack(&mut first.as_slice()).expect("a rank sent it whole"))
+        let mut first = first.as_slice();
+        Ok(std::iter::from_fn(|| take_number(&mut first).ok()).collect())
     }
 
     fn deal(

@@ -37,7 +37,7 @@ impl Patches {
     /// If any row could not be written, now or earlier. The recording has ended all the same.
     pub fn finish_recording(&mut self) -> Result<(), Error> {
         let joined = self.join_recording();
-        let finished = (self.driver).everywhere("`finish_recording`", |resident| {
+        let finished = (self.driver).everywhere("`finish_recording`", &|resident| {
             resident.is_recording = false;
             resident.container.finish_recording()
         });

@@ -96,7 +96,7 @@ impl Origin<'_> {
     pub(crate) fn read(self) -> Result<Vec<u8>, Error> {
         let mut bytes = Vec::new();
         match self {
-            Self::File(path) => file::read(path, FrameReader::verify_all, |file| {
+            Self::File(path) => file::read(path, FrameReader::verify_all, &mut |file| {
                 file.read_to_end(&mut bytes)
                     .map(drop)
                     .map_err(file::io_error)

@@ -6,16 +6,16 @@ use std::io::{self, BufReader, BufWriter, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 /// The action of a failed read or write, until its file is named.
-pub(crate) const TRANSFER: &str = "transfer a checkpoint";
+const TRANSFER: &str = "transfer a checkpoint";
 
 /// Reads a whole checkpoint for damage, and keeps none of it.
 type Verify = fn(&mut dyn Read) -> Result<(), Error>;
 
+/// Writes all of a file.
+type Fill<'a> = &'a mut dyn FnMut(&mut dyn Write) -> Result<(), Error>;
+
 /// Writes beside `path` and renames, so that `path` is at every moment either the old file or the new.
-pub(crate) fn replace(
-    path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> Result<(), Error>,
-) -> Result<(), Error> {
+pub(crate) fn replace(path: &Path, write: Fill<'_>) -> Result<(), Error> {
     try_replace(path, write).map_err(|error| naming("save", path, error))
 }
 
@@ -41,7 +41,7 @@ pub(super) fn check_writable(path: &Path) -> Result<PathBuf, Error> {
 pub(super) fn read(
     path: &Path,
     verify: Verify,
-    read: impl FnOnce(&mut dyn Read) -> Result<(), Error>,
+    read: &mut dyn FnMut(&mut dyn Read) -> Result<(), Error>,
 ) -> Result<(), Error> {
     open_verified(path, verify)
         .and_then(|mut file| read(&mut file))
@@ -65,7 +65,8 @@ pub(super) fn io_error(source: io::Error) -> Error {
     }
 }
 
-fn naming(verb: &str, path: &Path, mut error: Error) -> Error {
+/// Puts `path` into an error of reading or writing a checkpoint.
+pub(crate) fn naming(verb: &str, path: &Path, mut error: Error) -> Error {
     let path = path.display();
     match &mut error {
         // A recording's failure names a file of its own.
@@ -78,10 +79,7 @@ fn naming(verb: &str, path: &Path, mut error: Error) -> Error {
     error
 }
 
-fn try_replace(
-    path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> Result<(), Error>,
-) -> Result<(), Error> {
+fn try_replace(path: &Path, write: Fill<'_>) -> Result<(), Error> {
     let (path, old) = find_target(path).map_err(io_error)?;
     if old.as_ref().is_some_and(|old| !old.is_file()) {
         // A device or a pipe has no previous contents to keep, and must not be renamed over.
@@ -89,17 +87,24 @@ fn try_replace(
             File::options().write(true).open(&path).map_err(io_error)?,
         ));
     }
-    let folder = folder_of(&path);
-    let (draft, file) = Draft::create_in(folder).map_err(io_error)?;
+    let (draft, file) = Draft::create_in(folder_of(&path)).map_err(io_error)?;
     old.map_or(Ok(()), |old| file.set_permissions(old.permissions()))
         .map_err(io_error)?;
     write(&mut BufWriter::new(&file))?;
-    file.sync_all()
-        .and_then(|()| fs::rename(&draft.0, &path))
-        .map_err(io_error)?;
-    // This makes the rename survive a power cut. Not every system can open a folder.
-    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    put_in_place(&file, &draft.0, &path).map_err(io_error)
+}
+
+/// Renames the open `file` from `draft` to `path`, so that even after a power cut that has its old contents or its new.
+pub(crate) fn put_in_place(file: &File, draft: &Path, path: &Path) -> io::Result<()> {
+    file.sync_all()?;
+    fs::rename(draft, path)?;
+    sync_folder_of(path);
     Ok(())
+}
+
+/// Makes a new name survive a power cut. Not every system can open a folder.
+pub(crate) fn sync_folder_of(path: &Path) {
+    let _ = File::open(folder_of(path)).and_then(|folder| folder.sync_all());
 }
 
 /// Where `path` leads through any symbolic links, which must not be replaced, and what is there now.

@@ -29,7 +29,9 @@ pub use digest::Digest;
 pub use snapshot::Snapshot;
 
 pub(crate) use check::check_for_file;
-pub(crate) use file::{TRANSFER, replace as replace_file};
+pub(crate) use file::{
+    naming as naming_file, put_in_place, replace as replace_file, sync_folder_of,
+};
 pub(crate) use visit::{Visitor, visit_world};
 
 use crate::base::error::{Error, Outcome};
@@ -85,7 +87,7 @@ impl Container {
             });
         }
         self.begin_save()?;
-        file::replace(path.as_ref(), |file| write::save(self, file, true))
+        file::replace(path.as_ref(), &mut |file| write::save(self, file, true))
     }
 
     /// As [`save`](Self::save), to any writer. If a value is refused, the writer has the start of a
@@ -123,9 +125,16 @@ impl Container {
     /// [`Error::Io`]. The container is then as it was. A failed `init` gives its own error, and nothing is
     /// loaded.
     pub fn load(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
-        file::read(path.as_ref(), frames::FrameReader::verify_all, |file| {
-            self.load_from(file)
-        })
+        file::read(
+            path.as_ref(),
+            frames::FrameReader::verify_all,
+            &mut |file| self.load_from(file),
+        )
+    }
+
+    /// As [`load`](Self::load), for a file that the caller has just checked for damage.
+    pub(crate) fn load_verified(&mut self, path: &Path) -> Result<(), Error> {
+        file::read(path, |_| Ok(()), &mut |file| self.load_from(file))
     }
 
     /// As [`load`](Self::load), from any reader. The checkpoint must be all that it holds.

@@ -35,7 +35,7 @@ fn a_fault_in_the_last_file_spawns_nothing_from_the_others() {
     population.table("pets", files.0.path().join("pets.csv"), |()| Ok(()));
     assert_begins(
         &files.message(refusal(population)),
-        "could not read pets.csv: ",
+        "could not read `pets.csv`: ",
     );
 }
 

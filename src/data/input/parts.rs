@@ -4,6 +4,7 @@
 //! ones follow it without looking at a name.
 
 use super::header::{Header, Rests, after, share_out};
+use crate::base::sort::sort_by_key;
 use std::cell::{Cell, OnceCell};
 use std::collections::BTreeMap;
 
@@ -56,7 +57,7 @@ impl Part {
             let shares = names.iter().zip(share_out(&self.below, names));
             let mut fields =
                 Vec::from_iter(shares.map(|(name, columns)| Self::new(&self.path, name, columns)));
-            fields.sort_by_key(Self::is_absent);
+            sort_by_key(&mut fields, Self::is_absent);
             fields
         })
     }

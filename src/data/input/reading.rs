@@ -8,8 +8,10 @@ use super::places::{Origin, Places, line_at};
 use super::points::Points;
 use super::row::{Fields, Row, Sink, Wanted};
 use crate::base::error::Error;
+use crate::base::sort::{sort_by, sort_by_cached_key};
+use crate::data::disk::{self, failed_to, name_of};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 /// Rows are numbered with a `u32`, whose highest value stands for none.
 const MOST_ROWS: usize = u32::MAX as usize;
@@ -18,7 +20,7 @@ pub(super) fn read(file: &InputFile, sinks: &mut [&mut dyn Sink]) -> Result<Plac
     let mut wanted = Wanted::default();
     sinks.iter().for_each(|sink| sink.want(&mut wanted));
     (wanted.names).extend(file.conditions.iter().map(|(column, _)| column.clone()));
-    wanted.names.sort();
+    sort_by(&mut wanted.names, Ord::cmp);
     wanted.names.dedup();
     let mut reading = Reading {
         file,
@@ -60,7 +62,7 @@ impl Reading<'_, '_> {
         };
         let result = match &origin.text {
             Some(text) => self.read_csv(text),
-            None => self.read_parquet(fs::File::open(path).map_err(|it| unreadable(path, it))?),
+            None => self.read_parquet(fs::File::open(path).map_err(failed_to("read", path))?),
         };
         result.map_err(|(mark, flaw)| origin.error(mark, flaw))?;
         self.places.origins.push((origin, self.places.marks.len()));
@@ -168,7 +170,7 @@ fn text_unless_parquet(path: &Path) -> Result<Option<String>, Error> {
     if is_named_parquet(path) {
         return Ok(None);
     }
-    let bytes = fs::read(path).map_err(|error| unreadable(path, error))?;
+    let bytes = fs::read(path).map_err(failed_to("read", path))?;
     if bytes.starts_with(b"PAR1") && bytes.ends_with(b"PAR1") {
         return Ok(None);
     }
@@ -183,13 +185,9 @@ fn text_unless_parquet(path: &Path) -> Result<Option<String>, Error> {
 
 /// In the order of their names. Writers begin the names of unfinished files and of their own notes with `.` or `_`.
 fn parquet_files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
-    let entries = fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-    let mut names = Vec::from_iter(
-        (entries.map_err(|it| unreadable(folder, it))?.iter()).map(fs::DirEntry::file_name),
-    );
-    names.retain(|name| !name.to_string_lossy().starts_with(['.', '_']));
-    names.sort_by_cached_key(|name| (sort_key(&name.to_string_lossy()), name.clone()));
-    let mut paths = Vec::from_iter(names.iter().map(|name| folder.join(name)));
+    let mut paths = disk::list(folder)?;
+    paths.retain(|path| !name_of(path).starts_with(['.', '_']));
+    sort_by_cached_key(&mut paths, |path| sort_key(&name_of(path)));
     if let Some(inner) = paths.iter().find(|path| path.is_dir()) {
         let reason = format!(
             "it has the folder {} in it; give a folder that holds just the files of one table",
@@ -224,9 +222,4 @@ fn sort_key(name: &str) -> Vec<u8> {
 fn refuse(path: &Path, reason: String) -> Error {
     let place = path.display().to_string();
     Error::BadTable { place, reason }
-}
-
-fn unreadable(path: &Path, source: io::Error) -> Error {
-    let action = format!("read {}", path.display());
-    Error::Io { action, source }
 }

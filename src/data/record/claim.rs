@@ -1,13 +1,12 @@
 //! Taking a folder: keeping other processes out, and finding out whose files are in it.
 
-use super::files::disk::{self, failed_to};
 use super::files::{Spec, remove_table, table_path};
 use super::folder::Folder;
 use crate::base::error::Error;
+use crate::data::disk::{self, failed_to, name_of};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::fs::{self, File, TryLockError};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 const LOCK: &str = "lock";
@@ -158,17 +157,13 @@ impl Claim {
             .chain([&self.layout])
             .flat_map(|it| it.paths(folder)))
         .try_for_each(|path| remove_table(&path))?;
-        let text = json!(self.layout).to_string();
-        disk::replace(&notes.join(LAYOUT), &notes.join("draft"), |file| {
-            file.write_all(text.as_bytes())
-        })?;
+        disk::write_note(
+            &notes.join(LAYOUT),
+            json!(self.layout).to_string().as_bytes(),
+        )?;
         self.is_known = true;
         Ok(())
     }
-}
-
-fn name_of(path: &Path) -> std::borrow::Cow<'_, str> {
-    path.file_name().unwrap_or_default().to_string_lossy()
 }
 
 fn check_for_strangers(

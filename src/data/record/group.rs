@@ -5,7 +5,7 @@
 
 use super::claim::{Claim, Layout};
 use super::columns::Constants;
-use super::files::{Spec, disk, sink_for, table_path};
+use super::files::{Spec, sink_for, table_path};
 use super::folder::Folder;
 use super::ledger::Ledger;
 use super::recording;
@@ -13,8 +13,8 @@ use super::tables::Tables;
 use super::writer::SharedWriter;
 use crate::base::error::Error;
 use crate::container::Container;
+use crate::data::disk;
 use crate::parallel::{Dispatch, Pool};
-use std::io::Write;
 use std::path::PathBuf;
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -52,13 +52,13 @@ impl Group {
 
     /// For members that are one run, unless each [can resume](Member::can_resume). `start` tells their state from another.
     /// It decides for all, since members that are alike in two runs would otherwise drop the other run's rows.
-    pub(crate) fn start(&mut self, start: &str) -> Result<(), Error> {
+    pub(crate) fn start(&mut self, start: &[u8]) -> Result<(), Error> {
         if self.folder().overwrites {
             self.clear()?;
         }
-        let (folder, hash) = (self.folder(), xxh3_128(start.as_bytes()).to_le_bytes());
-        let (path, draft) = (folder.notes().join("start"), folder.notes().join("draft"));
-        match disk::if_present(std::fs::read(&path), &path)? {
+        let (folder, hash) = (self.folder(), xxh3_128(start).to_le_bytes());
+        let path = folder.notes().join("start");
+        match disk::read_note(&path)? {
             Some(noted) if noted != hash => Err(folder.refusal(
                 "it holds a run with another seed, model or start, which has no note of this state",
             )),
@@ -66,7 +66,7 @@ impl Group {
                 "it holds a run that has ended or saved a checkpoint, which only its own checkpoints resume",
             )),
             Some(_) => Ok(()),
-            None => disk::replace(&path, &draft, |file| file.write_all(&hash)),
+            None => disk::write_note(&path, &hash),
         }
     }
 
@@ -101,7 +101,7 @@ impl Group {
 
     /// Notes that the run has ended or saved a checkpoint, so that no fresh start takes its place.
     pub(crate) fn protect(&self) -> Result<(), Error> {
-        write_end_note(self.folder())
+        disk::write_note(&end_note(self.folder()), &[])
     }
 }
 
@@ -164,7 +164,7 @@ impl Member {
 
     /// Notes that its rows are complete.
     pub(crate) fn end(&self) -> Result<(), Error> {
-        write_end_note(&self.own)
+        disk::write_note(&end_note(&self.own), &[])
     }
 
     pub(crate) fn has_ended(&self) -> bool {
@@ -174,10 +174,6 @@ impl Member {
 
 fn end_note(folder: &Folder) -> PathBuf {
     folder.notes().join("ended")
-}
-
-fn write_end_note(folder: &Folder) -> Result<(), Error> {
-    disk::replace(&end_note(folder), &folder.notes().join("draft"), |_| Ok(()))
 }
 
 #[cfg(test)]
@@ -207,7 +203,7 @@ mod tests {
         let text = || std::fs::read_to_string(out.path().join("series.csv")).unwrap();
 
         let mut group = claim()?;
-        group.start("start")?;
+        group.start(b"start")?;
         let saved = [step(0, None)?, step(1, None)?];
         step(1, Some(&step(1, Some(&saved[1]))?))?;
         group.gather(0..2)?;
@@ -216,7 +212,7 @@ mod tests {
         drop(group);
 
         let mut group = claim()?;
-        assert!((group.start("start")).is_err_and(|it| it.to_string().contains("has ended")));
+        assert!((group.start(b"start")).is_err_and(|it| it.to_string().contains("has ended")));
         (0..2).try_for_each(|number| step(number, Some(&saved[number])).map(drop))?;
         group.gather(0..2)?;
         assert_eq!(

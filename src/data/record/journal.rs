@@ -1,12 +1,12 @@
 //! A recording's history, as lines of JSON: how it began, and how far the tables were at each checkpoint.
 
-use super::files::disk::{self, failed_to};
 use super::folder::Folder;
 use crate::base::error::Error;
+use crate::data::disk::{self, failed_to};
 use crate::store::Tick;
 use serde::{Deserialize, Serialize};
 use std::fs::File;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -88,8 +88,7 @@ impl Journal {
 
     pub(super) fn start(&mut self, fingerprint: String) -> Result<(), Error> {
         let line = line_of(&Entry::Start { fingerprint });
-        let draft = self.path.with_file_name("draft");
-        disk::replace(&self.path, &draft, |file| file.write_all(line.as_bytes()))?;
+        disk::write_note(&self.path, line.as_bytes())?;
         self.len = Some(line.len() as u64);
         Ok(())
     }

@@ -19,6 +19,5 @@ pub use folder::{Folder, Format};
 pub use tables::Tables;
 
 pub(crate) use columns::Constants;
-pub(crate) use files::disk::failed_to;
 pub(crate) use group::{Group, Member};
 pub(crate) use ledger::fingerprint;

@@ -2,14 +2,12 @@
 //!
 //! That checkpoint is still the one that the program loads after a kill, so they are kept until another needs the same.
 
-use super::files::disk;
 use super::folder::Folder;
 use super::journal::{Entry, Journal, Mark};
 use super::writer::SharedWriter;
 use crate::base::error::Error;
+use crate::data::disk;
 use serde::{Deserialize, Serialize};
-use std::fs;
-use std::io::Write;
 use std::path::PathBuf;
 
 const NOTE: &str = "note.json";
@@ -65,9 +63,7 @@ impl Undone {
             self.journal_len = self.journal_len.min(journal_len);
             let (path, text) = (path_in(folder), serde_json::json!(self).to_string());
             disk::make_folder(&path)?;
-            disk::replace(&path.join(NOTE), &path.join("draft"), |file| {
-                file.write_all(text.as_bytes())
-            })?;
+            disk::write_note(&path.join(NOTE), text.as_bytes())?;
         }
         Ok(())
     }
@@ -81,8 +77,8 @@ impl Undone {
         journal: &mut Journal,
     ) -> Result<bool, Error> {
         let note = path_in(folder).join(NOTE);
-        let undone = disk::if_present(fs::read(&note), &note)?
-            .and_then(|bytes| serde_json::from_slice::<Self>(&bytes).ok());
+        let undone =
+            disk::read_note(&note)?.and_then(|bytes| serde_json::from_slice::<Self>(&bytes).ok());
         let Some(undone) = undone.filter(|it| it.mark.checksum == checksum) else {
             return Ok(false);
         };

@@ -4,6 +4,7 @@ use super::report::{Progress, SweepReport};
 use super::runs::Runs;
 use super::team::{Alone, Team};
 use crate::base::error::{BoxError, Error, SystemResult};
+use crate::base::sort::sort_by_key;
 use crate::container::{Container, ContainerBuilder};
 use crate::data::record::{Folder, Tables, fingerprint};
 use crate::state::Origin;
@@ -157,7 +158,7 @@ impl<'a, P: Serialize + Sync> Sweep<'a, P> {
             report(progress);
         })?;
 
-        failures.sort_by_key(|(run, _)| *run);
+        sort_by_key(&mut failures, |(run, _)| *run);
         let gathered = claim.map_or(Ok(()), |group| runs.gather(&group, &failures));
         team.all_have(gathered)?;
         Ok(runs.report(kept, failures))

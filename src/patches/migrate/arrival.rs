@@ -1,10 +1,10 @@
 //! Decoding the entities that arrive. It may make types known to the world, but changes no entity.
 
-use super::body::{take_field, take_number};
 use super::labels::{Labels, unknown};
 use crate::base::codec::Saving;
 use crate::base::error::BoxError;
 use crate::patches::exchange::Arrival;
+use crate::patches::fields::{take_field, take_number};
 use crate::store::Newcomers;
 use crate::world::World;
 

@@ -1,10 +1,10 @@
 //! Encoding the entities that leave. It changes nothing in the world.
 
-use super::body::{put_field, put_number};
 use super::labels::Labels;
 use super::search::Leaver;
 use crate::base::codec::{Pieces, Saving};
 use crate::base::entity::Entity;
+use crate::patches::fields::{put_field, put_number};
 use crate::patches::parcel::{USE_KEYS, explain};
 use crate::store::{ComponentId, ComponentInfo, TableId, TableValues};
 use crate::world::World;

@@ -2,9 +2,9 @@
 //!
 //! All patches run one program. So unlike a checkpoint, a label can have the type's whole path beside its name.
 
-use super::body::{MALFORMED, put_field, take_field};
 use crate::base::codec::Saving;
 use crate::base::error::{BoxError, Error};
+use crate::patches::fields::{MALFORMED, put_field, take_field};
 use crate::store::{ComponentId, ComponentInfo, LinkedComponent};
 use crate::world::World;
 use rustc_hash::FxHashMap;

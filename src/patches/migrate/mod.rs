@@ -1,10 +1,13 @@
 //! Moving whole entities to the patches that own their places.
 //!
-//! `search.rs` finds the leavers, `departure.rs` encodes them as `body.rs` lays down, and `arrival.rs` decodes
-//! them. `labels.rs` matches the component types of two worlds, and `transfer.rs` has the order of it all.
+//! `search.rs` finds the leavers, `departure.rs` encodes them, and `arrival.rs` decodes them. `labels.rs` matches the
+//! component types of two worlds, and `transfer.rs` has the order of it all.
+//!
+//! A body is a list of *groups*, each of entities from one table. A group is their number, some columns, and an
+//! empty field. A column is three fields: its component's label, the positions of the entities that have it if it
+//! is sparse, and a piece with the values unless it is transient.
 
 mod arrival;
-mod body;
 mod departure;
 mod labels;
 mod search;

@@ -1,8 +1,8 @@
 //! A table as one CSV file. A position is a number of bytes.
 
-use super::disk::{self, failed_to};
 use super::sink::{Sink, Survey};
 use crate::base::error::Error;
+use crate::data::disk::{self, failed_to};
 use crate::data::record::columns::{Batch, Cell, Column};
 use crate::parallel::Pool;
 use crate::parallel::slices::for_each_estimated;
@@ -101,7 +101,9 @@ impl Sink for CsvFile {
             return Ok(());
         }
         if position == 0 {
-            disk::replace(&self.path, &self.draft, |file| file.write_all(&self.header))?;
+            disk::replace(&self.path, &self.draft, &|file| {
+                file.write_all(&self.header)
+            })?;
         }
         self.written = Some(position.max(self.header.len() as u64));
         self.waiting.clear();
@@ -132,7 +134,7 @@ impl Sink for CsvFile {
 
     fn set_aside(&self, rows: Range<u64>, folder: &Path) -> Result<(), Error> {
         let piece = folder.join(format!("{:020}", rows.start));
-        disk::replace(&piece, &self.draft, |file| {
+        disk::replace(&piece, &self.draft, &|file| {
             let source = open_at(&self.path, rows.start)?;
             io::copy(&mut source.take(rows.end - rows.start), file).map(drop)
         })
@@ -140,10 +142,7 @@ impl Sink for CsvFile {
 
     fn put_back(&self, folder: &Path) -> Result<(), Error> {
         for piece in disk::list(folder)? {
-            let Some(start) = piece
-                .file_name()
-                .and_then(|name| name.to_str()?.parse().ok())
-            else {
+            let Ok(start) = disk::name_of(&piece).parse() else {
                 continue;
             };
             let mut file = disk::write_from(&self.path, start, &[])?;
@@ -155,7 +154,7 @@ impl Sink for CsvFile {
     }
 
     fn gather(&mut self, members: &[(usize, PathBuf)], _: &Pool) -> Result<(), Error> {
-        disk::replace(&self.path, &self.draft, |file| {
+        disk::replace(&self.path, &self.draft, &|file| {
             file.write_all(&self.header)?;
             members.iter().try_for_each(|(_, member)| {
                 let mut rows = open_at(member, self.header.len() as u64)?;

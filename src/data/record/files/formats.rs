@@ -1,9 +1,9 @@
 //! Choosing a format's files.
 
 use super::csv_file::CsvFile;
-use super::disk;
 use super::sink::{Sink, Spec};
 use crate::base::error::Error;
+use crate::data::disk;
 use crate::data::record::folder::{Folder, Format};
 use std::path::{Path, PathBuf};
 

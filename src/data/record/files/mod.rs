@@ -3,7 +3,6 @@
 #[cfg(feature = "parquet")]
 mod arrays;
 mod csv_file;
-pub(super) mod disk;
 mod formats;
 #[cfg(feature = "parquet")]
 mod parquet_parts;

@@ -5,12 +5,13 @@
 //! alone, however often the run was saved or resumed.
 
 use super::arrays;
-use super::disk::{self, failed_to};
 use super::sink::{Sink, Spec, Survey};
 use crate::base::error::Error;
+use crate::data::disk::{self, failed_to};
 use crate::data::record::columns::Batch;
 use crate::parallel::Pool;
 use crate::parallel::slices::for_each_estimated;
+use crate::state::sync_folder_of;
 use arrow_schema::SchemaRef;
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
@@ -66,7 +67,7 @@ impl ParquetParts {
         if part > 0 && self.rows.len() == 0 {
             disk::remove(&path)?;
         } else {
-            disk::replace(&path, &self.draft, |file| {
+            disk::replace(&path, &self.draft, &|file| {
                 file.write_all(&self.encode(pool)?)
             })?;
         }
@@ -136,8 +137,8 @@ impl ParquetParts {
     /// The last goes first, so that a kill leaves no gap.
     fn remove_parts(&self, is_unwanted: impl Fn(&PathBuf) -> bool) -> Result<(), Error> {
         let is_part = |path: &PathBuf| {
-            let name = path.file_name().and_then(|name| name.to_str());
-            name.is_some_and(|name| name.starts_with("part-") && name.ends_with(".parquet"))
+            let name = disk::name_of(path);
+            name.starts_with("part-") && name.ends_with(".parquet")
         };
         (disk::list(&self.path)?.iter().rev())
             .filter(|path| is_part(path) && is_unwanted(path))
@@ -231,7 +232,7 @@ impl Sink for ParquetParts {
             // An earlier call kept the part as it was before any rewind.
             if !kept.exists() {
                 self.share(&self.part(part), &kept)?;
-                disk::sync_folder_of(&kept);
+                sync_folder_of(&kept);
             }
         }
         Ok(())
@@ -265,7 +266,7 @@ impl Sink for ParquetParts {
             wanted.insert(self.part(0));
         }
         self.remove_parts(|path| !wanted.contains(path))?;
-        disk::sync_folder_of(&self.part(0));
+        sync_folder_of(&self.part(0));
         Ok(())
     }
 }

@@ -1,15 +1,18 @@
 //! File operations whose errors name the path.
 
 use crate::base::error::Error;
+use crate::base::sort::sort_by;
+use crate::state::put_in_place;
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 /// For `map_err`.
-pub(crate) fn failed_to<E: Into<io::Error>>(verb: &str, path: &Path) -> impl Fn(E) -> Error {
+pub(crate) fn failed_to(verb: &str, path: &Path) -> impl Fn(io::Error) -> Error {
     move |source| Error::Io {
         action: format!("{verb} `{}`", path.display()),
-        source: source.into(),
+        source,
     }
 }
 
@@ -25,31 +28,35 @@ pub(crate) fn if_present<T>(result: io::Result<T>, path: &Path) -> Result<Option
 pub(crate) fn replace(
     path: &Path,
     draft: &Path,
-    fill: impl FnOnce(&mut File) -> io::Result<()>,
+    fill: &dyn Fn(&mut File) -> io::Result<()>,
 ) -> Result<(), Error> {
     let replace = || {
         let mut file = File::create(draft)?;
         fill(&mut file)?;
-        file.sync_all()?;
-        fs::rename(draft, path)
+        put_in_place(&file, draft, path)
     };
     replace()
         .map_err(failed_to("write", path))
-        .inspect_err(|_| drop(fs::remove_file(draft)))?;
-    sync_folder_of(path);
-    Ok(())
+        .inspect_err(|_| drop(fs::remove_file(draft)))
+}
+
+/// As [`replace`], for a small file in a folder of notes. Its draft is beside it.
+pub(crate) fn write_note(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    replace(path, &path.with_file_name("draft"), &|file| {
+        file.write_all(bytes)
+    })
+}
+
+/// `None` if there is none.
+pub(crate) fn read_note(path: &Path) -> Result<Option<Vec<u8>>, Error> {
+    if_present(fs::read(path), path)
 }
 
 /// As [`replace`], with a copy of `source`.
 #[cfg(feature = "parquet")]
 pub(crate) fn copy(source: &Path, path: &Path, draft: &Path) -> Result<(), Error> {
-    let mut source = File::open(source).map_err(failed_to("read", source))?;
-    replace(path, draft, |file| io::copy(&mut source, file).map(drop))
-}
-
-/// Makes a new name survive a power cut. Not every system can open a folder.
-pub(crate) fn sync_folder_of(path: &Path) {
-    let _ = path.parent().map(|folder| File::open(folder)?.sync_all());
+    let source = File::open(source).map_err(failed_to("read", source))?;
+    replace(path, draft, &|file| io::copy(&mut &source, file).map(drop))
 }
 
 /// Makes `bytes` all that the file has from `offset` on. After a failure it ends at `offset`.
@@ -89,6 +96,10 @@ pub(crate) fn remove(path: &Path) -> Result<(), Error> {
 pub(crate) fn list(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let entries = fs::read_dir(folder).and_then(|all| all.map(|it| Ok(it?.path())).collect());
     let mut paths: Vec<PathBuf> = if_present(entries, folder)?.unwrap_or_default();
-    paths.sort();
+    sort_by(&mut paths, Ord::cmp);
     Ok(paths)
+}
+
+pub(crate) fn name_of(path: &Path) -> Cow<'_, str> {
+    path.file_name().unwrap_or_default().to_string_lossy()
 }

@@ -1,13 +1,13 @@
-//! The bytes that carry entities from one patch to another.
+//! The parts of every body that goes to another patch or rank.
 //!
-//! A body is a list of *groups*, each of entities from one table. A group is their number, some columns, and an
-//! empty field. A column is three fields: its component's label, the positions of the entities that have it if it
-//! is sparse, and a piece with the values unless it is transient. A field is its length and then its bytes, and a
-//! number takes eight. No body outlives its run, so all this may change.
+//! A number takes eight bytes, and a *field* is its length and then its bytes. No body outlives its run, so this may change.
 
 const NUMBER: usize = size_of::<u64>();
 
 pub(super) const MALFORMED: &str = "the bytes are malformed";
+
+/// Why the driver's own bodies can always be read.
+pub(super) const SENT_WHOLE: &str = "a rank sent it whole";
 
 #[inline]
 pub(super) fn put_number(bytes: &mut Vec<u8>, number: usize) {
@@ -35,4 +35,9 @@ pub(super) fn take_number(bytes: &mut &[u8]) -> Result<usize, &'static str> {
 pub(super) fn take_field<'b>(bytes: &mut &'b [u8]) -> Result<&'b [u8], &'static str> {
     let length = take_number(bytes)?;
     bytes.split_off(..length).ok_or(MALFORMED)
+}
+
+/// The value of bytes that a rank has sent for a number of this size.
+pub(super) fn sized<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    bytes.try_into().expect(SENT_WHOLE)
 }
