@@ -233,3 +233,13 @@ fn a_start_that_fails_can_be_tried_again() {
     assert_eq!(lines(out.path(), "a")[1..], ["0,1", "1,1"]);
     assert_eq!(lines(out.path(), "b")[1..], ["0,3", "1,3"]);
 }
+
+#[test]
+fn rows_end_where_their_iterator_first_does() {
+    let (out, mut sim) = (tempdir().unwrap(), quiet().build().unwrap());
+    let up_to_a_gap = || [Some(1), None, Some(3)].into_iter().map_while(|it| it);
+    let tables = Tables::new().rows("rows", up_to_a_gap);
+    sim.record(Folder::new(&out, Format::Csv), tables).unwrap();
+    sim.finish_recording().unwrap();
+    assert_eq!(lines(out.path(), "rows"), ["pass,value", "0,1"]);
+}

@@ -100,7 +100,8 @@ impl Tables {
         system: impl ParamFunction<M, Output = I>,
     ) -> Self {
         let write = |writer: &mut Writer, rows: I, pool: &Pool| {
-            let rows = rows.into_iter();
+            // The writer takes them in batches, and so asks again after the end.
+            let rows = rows.into_iter().fuse();
             writer.write_many(
                 (rows.size_hint().0, rows),
                 |value, row| row.put(&value),
