@@ -71,6 +71,8 @@ pub(super) struct Station {
     pub(super) waiting: Option<Waiting>,
     /// Each takes back what an exchange has left outside the state.
     pub(super) expiries: Vec<fn(&mut World)>,
+    /// The types of the neighbour grids that halos fill.
+    pub(super) grids: Vec<TypeId>,
     pub(super) spares: Spares,
 }
 

@@ -13,7 +13,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 /// An event that asks [`deliver`] to carry a message to an entity on any patch. It waits until one runs. With no
-/// `deliver::<M>` at all it is dropped, as any event without a reader is.
+/// `deliver::<M>` at all it is dropped, as any event without a reader is, and
+/// [`Patches`](super::Patches) logs a warning.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Mail<M> {
     to: Recipient,

@@ -22,6 +22,7 @@ mod mail;
 mod migrate;
 mod model;
 mod moving;
+mod omissions;
 mod parcel;
 mod passes;
 mod patch;

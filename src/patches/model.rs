@@ -2,6 +2,7 @@
 
 use super::cut::Cut;
 use super::driver::{Blueprint, Driver};
+use super::omissions::MailCheck;
 use super::parcel::{pack, unpack};
 use super::patch::Patch;
 use super::placement;
@@ -37,6 +38,7 @@ pub struct Patches {
     pub(super) autosave: Option<Autosave>,
     pub(super) balancing: Option<Rhythm>,
     pub(super) tally: Tally,
+    pub(super) mail_check: MailCheck,
     /// The number of passes that the latest load gave.
     pub(super) loaded_at: Option<u64>,
     pub(super) recording: Option<Recording>,
@@ -91,6 +93,7 @@ impl ContainerBuilder {
             autosave: None,
             balancing: None,
             tally: Tally::default(),
+            mail_check: MailCheck::default(),
             loaded_at: None,
             recording: None,
         })

@@ -32,6 +32,7 @@ impl Patches {
         self.passes = passes;
         self.tally.add_pass(traffic, self.driver.ranks.traffic());
 
+        self.warn_of_dropped_mail();
         let saved = self.autosave_after_pass(flags);
         if flags.asks_to_stop {
             return saved.and(self.stop());
@@ -64,6 +65,14 @@ impl Patches {
     /// Whether the patches have shut down.
     pub fn is_stopped(&self) -> bool {
         self.is_stopped
+    }
+
+    fn warn_of_dropped_mail(&mut self) {
+        let check = |it: &mut Resident| self.mail_check.new_warnings(&mut it.container);
+        let warnings = Vec::from_iter(self.driver.residents.iter_mut().flat_map(check));
+        warnings
+            .iter()
+            .for_each(|warning| self.driver.warn(warning));
     }
 
     fn balance_after_pass(&mut self, flags: Flags) -> Result<(), Error> {

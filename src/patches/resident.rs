@@ -1,6 +1,7 @@
 //! One patch on this rank, and its way through a pass.
 
 use super::exchange::{Arrival, Exchange, Outgoing, Station, Waiting};
+use super::omissions::check_grids;
 use super::patch::Patch;
 use crate::base::error::{BoxError, Error, Fault};
 use crate::container::{Container, PausedPass};
@@ -120,7 +121,11 @@ impl Resident {
         self.set_station(true);
         let pass = self.pass.as_mut().expect("a pass is under way");
         if !self.container.go_on(pass, has_exchange) {
-            return self.end_pass();
+            self.end_pass()?;
+            return match self.patch.count() {
+                1 => Ok(()),
+                _ => check_grids(self.container.world()),
+            };
         }
         self.waiting = self.set_station(false);
         self.in_exchange(|exchange, world, patch, out| exchange.send(world, patch, out))

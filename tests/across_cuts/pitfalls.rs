@@ -243,3 +243,62 @@ fn a_search_between_passes_fails_after_a_move_even_on_a_patch_that_stayed() -> R
     assert!(sizes(&mut sim).is_err());
     Ok(())
 }
+
+#[test]
+fn a_grid_that_no_halo_fills_is_refused_unless_it_is_wrapped() -> Result<(), Error> {
+    struct Landmarks(Grid);
+    fn fill(positions: Query<&Position>, grid: &mut Grid) {
+        grid.rebuild(positions.par(), |position| (position.0, ()));
+    }
+    let grid = || Grid::periodic([0.0; 2], [8.0; 2], 1.0);
+    let mut bare = pair(&Ranks::alone(), move |sim| {
+        sim.world_mut().insert_transient(grid()?);
+        sim.add_system(|all: Query<&Position>, mut grid: ResMut<Grid>| fill(all, &mut grid))
+    })?;
+    let error = bare.update().unwrap_err().to_string();
+    assert!(
+        error.contains("`NeighbourGrid<f32, 2, ()>`, but no `halo` fills it"),
+        "{error}"
+    );
+
+    let mut wrapped = pair(&Ranks::alone(), move |sim| {
+        sim.world_mut().insert_transient(Landmarks(grid()?));
+        sim.add_system(|all: Query<&Position>, mut own: ResMut<Landmarks>| fill(all, &mut own.0))
+    })?;
+    wrapped.update()
+}
+
+#[test]
+fn mail_and_bids_that_no_exchange_takes_are_warned_of_once() -> Result<(), Error> {
+    fn write(
+        me: Entity,
+        key: &Key,
+        time: Time,
+        mut taken: RowEventWriter<Mail<u8>>,
+        mut lost: RowEventWriter<Mail<u32>>,
+        mut bids: RowEventWriter<Bid<f32>>,
+    ) {
+        taken.send(Mail::new(*key, 0));
+        if time.pass() >= 2 {
+            lost.send(Mail::new(*key, 0));
+            bids.send(Bid::new(*key, me, 0.0));
+        }
+    }
+    let (lines, log) = std::sync::mpsc::channel();
+    let sink = weft_ecs::LogSink::new(move |line| _ = lines.send(line.message.to_owned()));
+    let builder = Container::builder().threads(1).log_sink(sink);
+    let mut sim = builder.patches(&Ranks::alone(), halves(), |sim| {
+        let key = Key(Patch::of(sim.world()).index() as u64);
+        sim.world_mut().spawn(key);
+        sim.add_systems((each(write), deliver::<u8>()))
+    })?;
+    sim.run(2)?;
+    assert_eq!(log.try_iter().count(), 0);
+    sim.run(3)?;
+    let expected = [
+        "`Mail<u32>` events are dropped, since no system takes them; add `deliver::<u32>()`",
+        "`Bid<f32>` events are dropped, since no system takes them; add `settle::<f32>()`",
+    ];
+    assert_eq!(Vec::from_iter(log.try_iter()), expected);
+    Ok(())
+}

@@ -25,7 +25,8 @@ use swap::Swap;
 /// grid of the whole model would. Their order depends on the cut. **A search that could miss a point panics**,
 /// which fails the pass. So give the largest radius as `reach`, and migrate entities that have moved before they
 /// search. [`nearest`](NeighbourGrid::nearest) may have any radius if its answer is near enough to be certain.
-/// With several patches the points last for one pass, since no checkpoint holds them.
+/// With several patches the points last for one pass, since no checkpoint holds them, and a pass fails if a grid
+/// resource has no halo.
 ///
 /// ```
 /// use weft_ecs::patches::{Address, halo};

@@ -123,6 +123,7 @@ where
             && patch.count() > 1
         {
             self.spares = station.spares.clone();
+            station.grids.push(TypeId::of::<NeighbourGrid<S, D, T>>());
             station.expiries.push(|world| {
                 if let Ok(grid) = world.resource_mut::<NeighbourGrid<S, D, T>>() {
                     grid.expire();
