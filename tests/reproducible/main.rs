@@ -36,6 +36,7 @@ mod like_named;
 mod links;
 mod memory;
 mod mismatches;
+mod orchard;
 mod random;
 mod replicates;
 mod shapes;
