@@ -167,6 +167,7 @@ impl fmt::Debug for Cut {
     }
 }
 
+/// A recording's folder knows its cut by this text, so the text never changes.
 impl fmt::Display for Outline {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let boxes = match self {

@@ -30,7 +30,7 @@ impl Recording {
     ) -> Result<Self, Error> {
         tables().check(&constants(0)?)?;
         Ok(Self {
-            folder,
+            folder: folder.absolute()?,
             tables,
             is_claimed: false,
             group: None,

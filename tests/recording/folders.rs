@@ -206,3 +206,23 @@ fn a_folder_in_use_is_refused_even_with_leave_to_overwrite() {
     first.finish_recording().unwrap();
     town().record(folder, tables()).unwrap();
 }
+
+#[test]
+fn notes_of_a_later_version_are_refused_whatever_else_they_hold() {
+    let root = killed_run(Format::Csv);
+    let layout = root.path().join("out/.recording/layout.json");
+    fs::write(layout, r#"{"version": 2, "tables": {}}"#).unwrap();
+    let words = "version 2, which only a newer weft-ecs can read";
+    assert_refused(&root, Format::Csv, || (town(), tables()), words);
+}
+
+#[test]
+fn a_format_parses_from_its_name() {
+    for &format in FORMATS.iter().chain(&[Format::SpreadsheetCsv]) {
+        let typed = format.to_string().to_uppercase();
+        assert_eq!(typed.parse::<Format>().unwrap(), format);
+    }
+    assert_fails("xlsx".parse::<Format>(), "`spreadsheet-csv`");
+    #[cfg(not(feature = "parquet"))]
+    assert_fails("parquet".parse::<Format>(), "the cargo feature `parquet`");
+}

@@ -3,6 +3,7 @@
 mod columns;
 mod failures;
 mod files;
+mod fixtures;
 mod folders;
 mod model;
 mod resuming;

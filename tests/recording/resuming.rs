@@ -287,3 +287,27 @@ fn a_thinned_table_that_would_lose_events_is_refused() {
     let sim = recorded(sim, root.path(), Format::Csv);
     assert!(finished(sim, root.path(), 4) == unbroken(town(), Format::Csv, 4));
 }
+
+/// Looking for a file builds its path, so allocations count the files that a checkpoint looks for.
+#[cfg(feature = "parquet")]
+#[test]
+fn a_checkpoint_does_no_more_work_when_a_table_has_more_parquet_files() {
+    const ROWS_OF_A_FILE: u64 = 8_192;
+    const MORE_FILES: u64 = 3;
+    let (out, mut sim) = (tempdir().unwrap(), quiet().threads(1).build().unwrap());
+    let tables = Tables::new().series("series", || true);
+    sim.record(Folder::new(&out, Format::Parquet), tables)
+        .unwrap();
+    let mut work_after = |passes: u64| {
+        sim.run(passes).unwrap();
+        // The first writes the last file, and the second has only to check it.
+        sim.save_to(std::io::sink()).unwrap();
+        allocation_counter::measure(|| sim.save_to(std::io::sink()).unwrap()).count_total
+    };
+    let (early, late) = (work_after(10), work_after(MORE_FILES * ROWS_OF_A_FILE));
+    assert_eq!(
+        contents(&out.path().join("series")).len() as u64,
+        1 + MORE_FILES
+    );
+    assert!(late < early + MORE_FILES, "{early} and then {late}");
+}

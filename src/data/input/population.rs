@@ -7,6 +7,7 @@ use super::sinks::{FromKeys, Made};
 use super::spawned::Spawned;
 use super::table::{EdgeList, InputTable, Reference};
 use crate::base::error::Error;
+use crate::base::type_name::debug_as_name;
 use crate::network::Edge;
 use crate::store::Bundle;
 use crate::world::World;
@@ -41,6 +42,8 @@ use serde::de::DeserializeOwned;
 #[derive(Default)]
 #[must_use = "nothing is read until `spawn` is called"]
 pub struct Population<'a>(Declared<'a>);
+
+debug_as_name!(['a] Population<'a>);
 
 impl<'a> Population<'a> {
     /// One with no table yet.

@@ -7,6 +7,7 @@ use super::keys::KeyColumn;
 use super::row::{Row, Sink, Wanted};
 use super::sinks::{Bundles, Joins, LinkValues, Register};
 use crate::base::entity::Entity;
+use crate::base::type_name::debug_as_name;
 use crate::store::{Bundle, Component, Store};
 use serde::de::DeserializeOwned;
 use std::any::TypeId;
@@ -23,6 +24,8 @@ pub struct InputTable<'a> {
     pub(super) links: Vec<LinkColumn<'a>>,
     pub(super) columns_with_cycles: Vec<String>,
 }
+
+debug_as_name!(['a] InputTable<'a>);
 
 impl<'a> InputTable<'a> {
     pub(super) fn new<B: Bundle>(

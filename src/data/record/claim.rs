@@ -7,16 +7,18 @@ use crate::data::disk::{self, failed_to, name_of};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::fs::{self, File, TryLockError};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 const LOCK: &str = "lock";
 const LAYOUT: &str = "layout.json";
 
-/// What a folder says of its tables.
+/// Of all the files in `.recording`, which `docs/recording-format.md` describes.
+const VERSION: u64 = 1;
+
+/// What a folder says of its tables. Its field names are part of the format.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct Layout {
-    /// Of the files in `.recording`.
-    version: u32,
+    version: u64,
     format: String,
     is_csv: bool,
     /// What tells a group of runs from another. One run has none.
@@ -28,8 +30,8 @@ pub(super) struct Layout {
 impl Layout {
     pub(super) fn new(folder: &Folder, specs: &[Spec], group: Option<&str>) -> Self {
         Self {
-            version: 1,
-            format: format!("{:?}", folder.format),
+            version: VERSION,
+            format: folder.format.to_string(),
             is_csv: folder.format.is_csv(),
             group: group.map(String::from),
             tables: (specs.iter().map(|spec| (spec.name.clone(), json!(spec)))).collect(),
@@ -38,9 +40,18 @@ impl Layout {
 
     /// One that is damaged counts as none, so that its tables count as somebody's files.
     pub(super) fn read(folder: &Folder) -> Result<Option<Self>, Error> {
-        let path = folder.notes().join(LAYOUT);
-        let bytes = disk::if_present(fs::read(&path), &path)?;
-        let layout: Option<Self> = bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        let bytes = disk::read_note(&folder.notes().join(LAYOUT))?.unwrap_or_default();
+        // Another version may have nothing else in common with this one.
+        let text: Value = serde_json::from_slice(&bytes).unwrap_or_default();
+        if let Some(version) = text["version"].as_u64()
+            && version > VERSION
+            && !folder.overwrites
+        {
+            return Err(folder.refusal(&format!(
+                "its notes have version {version}, which only a newer weft-ecs can read"
+            )));
+        }
+        let layout: Option<Self> = serde_json::from_slice(&bytes).ok();
         Ok(layout.filter(|it| it.tables.iter().all(|(name, _)| is_table_name(name))))
     }
 
@@ -50,7 +61,6 @@ impl Layout {
 
     fn difference(&self, new: &Self) -> &'static str {
         match (&self.group, &new.group) {
-            _ if self.version != new.version => "another release has recorded into it",
             (None, Some(_)) => "it holds a single run",
             (Some(_), None) => "it holds a sweep or a group of runs",
             (old, new) if old != new => {
@@ -84,12 +94,7 @@ pub(super) struct Claim {
 impl Claim {
     /// It changes nothing in a folder that it refuses.
     pub(super) fn take(folder: &Folder, layout: Layout, needs_lock: bool) -> Result<Self, Error> {
-        let path =
-            std::path::absolute(&folder.path).map_err(failed_to("record into", &folder.path))?;
-        let folder = Folder {
-            path,
-            ..folder.clone()
-        };
+        let folder = folder.absolute()?;
         if !folder.notes().exists() {
             let is_hidden = |path: &PathBuf| name_of(path).starts_with('.');
             let files = disk::list(&folder.path)?.into_iter();

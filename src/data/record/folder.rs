@@ -1,9 +1,13 @@
 //! Where tables go, and in what form.
 
 use crate::base::error::Error;
+use crate::data::disk::failed_to;
+use std::fmt;
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
-/// The form of a recording's tables.
+/// The form of a recording's tables. It prints as `csv`, `spreadsheet-csv` or `parquet`, and parses from those in any
+/// letter case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
@@ -14,6 +18,49 @@ pub enum Format {
     /// The folder `NAME`, whose Parquet files are read as one table.
     #[cfg(feature = "parquet")]
     Parquet,
+}
+
+impl Format {
+    /// Folders store it, so it never changes.
+    fn name(self) -> &'static str {
+        match self {
+            Self::Csv => "csv",
+            Self::SpreadsheetCsv => "spreadsheet-csv",
+            #[cfg(feature = "parquet")]
+            Self::Parquet => "parquet",
+        }
+    }
+
+    pub(super) fn is_csv(self) -> bool {
+        matches!(self, Self::Csv | Self::SpreadsheetCsv)
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Format {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let built = [
+            Self::Csv,
+            Self::SpreadsheetCsv,
+            #[cfg(feature = "parquet")]
+            Self::Parquet,
+        ];
+        let name = text.to_lowercase();
+        (built.into_iter().find(|it| it.name() == name)).ok_or_else(|| Error::InvalidArgument {
+            argument: "the format",
+            reason: match &*name {
+                "parquet" => "`parquet` needs a build with the cargo feature `parquet`".into(),
+                _ => format!("is {text:?}, but must be `csv`, `spreadsheet-csv` or `parquet`"),
+            },
+        })
+    }
 }
 
 /// Where a [recording](crate::Container::record) or a [sweep](crate::data::Sweep) puts its tables.
@@ -39,6 +86,12 @@ impl Folder {
     #[must_use]
     pub fn overwrite(self, overwrites: bool) -> Self {
         Self { overwrites, ..self }
+    }
+
+    /// The same, with a path that does not depend on the working folder.
+    pub(crate) fn absolute(&self) -> Result<Self, Error> {
+        let path = std::path::absolute(&self.path).map_err(failed_to("record into", &self.path))?;
+        Ok(Self { path, ..*self })
     }
 
     pub(crate) fn overwrites(&self) -> bool {

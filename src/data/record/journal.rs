@@ -1,4 +1,6 @@
 //! A recording's history, as lines of JSON: how it began, and how far the tables were at each checkpoint.
+//!
+//! The names of these fields and variants are part of the format.
 
 use super::folder::Folder;
 use crate::base::error::Error;

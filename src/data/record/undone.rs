@@ -12,6 +12,7 @@ use std::path::PathBuf;
 
 const NOTE: &str = "note.json";
 
+/// Its field names are part of the format.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Undone {
     mark: Mark,

@@ -46,7 +46,7 @@ pub struct FailedRun {
     pub point: usize,
     /// Its seed.
     pub seed: u64,
-    /// [`Error::Failed`] or [`Error::Panicked`].
+    /// [`Error::Failed`] or [`Error::Panicked`]. Over ranks it is an [`Error::RankFailed`] with the same text.
     pub error: Error,
 }
 

@@ -54,7 +54,8 @@ impl Constants {
         }
     }
 
-    /// A row for people to read, such as `rate = 0.1, seed = 3`.
+    /// A row for people to read, such as `rate = 0.1, seed = 3`. A folder knows its sweep by a hash of this text, so the
+    /// text never changes.
     pub(crate) fn describe(&self, row: usize) -> String {
         let pairs = (self.columns.iter().zip(&self.rows.columns)).filter_map(|(column, values)| {
             let value = match values.get(row) {

@@ -38,9 +38,3 @@ pub(crate) fn remove_table(path: &Path) -> Result<(), Error> {
     }
     Ok(())
 }
-
-impl Format {
-    pub(crate) fn is_csv(self) -> bool {
-        matches!(self, Self::Csv | Self::SpreadsheetCsv)
-    }
-}
