@@ -5,12 +5,14 @@
 //! is `docs/patches.md`.
 
 mod address;
+mod autosave;
 mod boxes;
 mod checkpoints;
 mod combine;
 mod cut;
 mod driver;
 mod exchange;
+mod fields;
 mod folder;
 mod halo;
 mod key;
@@ -20,6 +22,7 @@ mod mail;
 mod migrate;
 mod model;
 mod moving;
+mod omissions;
 mod parcel;
 mod passes;
 mod patch;

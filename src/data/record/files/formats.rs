@@ -1,9 +1,9 @@
 //! Choosing a format's files.
 
 use super::csv_file::CsvFile;
-use super::disk;
 use super::sink::{Sink, Spec};
 use crate::base::error::Error;
+use crate::data::disk;
 use crate::data::record::folder::{Folder, Format};
 use std::path::{Path, PathBuf};
 
@@ -37,10 +37,4 @@ pub(crate) fn remove_table(path: &Path) -> Result<(), Error> {
         disk::remove(path)?;
     }
     Ok(())
-}
-
-impl Format {
-    pub(crate) fn is_csv(self) -> bool {
-        matches!(self, Self::Csv | Self::SpreadsheetCsv)
-    }
 }
