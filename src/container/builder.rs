@@ -71,6 +71,9 @@ impl ContainerBuilder {
     }
 
     /// Runs on a rayon pool that other containers or your own code may share.
+    ///
+    /// A worker that waits inside this container's pass may run a whole pass of another meanwhile. That changes no
+    /// result, but it delays this pass, and deadlocks if both need a lock that a system holds during a parallel loop.
     pub fn pool(self, pool: impl Into<Arc<ThreadPool>>) -> Self {
         Self {
             threads: Threads::Shared(pool.into()),

@@ -100,10 +100,14 @@ pub struct Each<F, M, Filter = (), const WIDE: bool = false> {
 debug_as_name!([F, M, Filter, const WIDE: bool] Each<F, M, Filter, WIDE>);
 
 impl<F, M, Filter, const WIDE: bool> Each<F, M, Filter, WIDE> {
-    /// Uses wider vector instructions (AVX2) where the processor has them. No value changes.
+    /// Uses wider vector instructions (AVX2) where the processor has them.
     ///
     /// It speeds up a function that the compiler can vectorise, while its data is in the cache. The loop is
     /// compiled twice.
+    ///
+    /// Arithmetic rounds as before, but the two loops may differ in what Rust leaves unspecified: the sign and
+    /// payload of a NaN, and which zero `max` or `min` gives for `0.0` and `-0.0`. `copysign`, `is_sign_negative`,
+    /// `total_cmp` and `to_bits` carry such a difference into ordinary values, so test `is_nan` before you call them.
     pub fn wide(self) -> Each<F, M, Filter, true> {
         Each {
             function: self.function,
