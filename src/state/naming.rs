@@ -4,7 +4,7 @@
 
 use super::records::{ColumnHead, mismatch};
 use crate::base::codec::Saving;
-use crate::base::error::Error;
+use crate::base::error::{Error, UNNAMED_CRATE_ADVICE};
 use crate::base::log::Level;
 use crate::base::type_name::{is_spelling_of, telling_path};
 use crate::store::{Acquaintance, ComponentId, ComponentInfo, LinkedComponent};
@@ -144,7 +144,7 @@ pub(super) fn find_component(
                 "component `{name}` is unknown here; call `register_saved` for it first, with the name \"{saved_as}\""
             ),
             None => format!(
-                "component `{name}` is unknown here; call `register::<{name}>()` on the world first"
+                "component `{name}` is unknown here; call `register::<{name}>()` on the world first; {UNNAMED_CRATE_ADVICE}"
             ),
         })),
     }

@@ -7,6 +7,11 @@ use std::fmt;
 /// tell a layer from a user's resource.
 pub(crate) const LAYER_PREFIX: &str = "occupancy of ";
 
+/// For a missing system or component. A crate is linked only if the program names it, and otherwise nothing in it
+/// registers itself.
+pub(crate) const UNNAMED_CRATE_ADVICE: &str =
+    "if it should come from a crate that the program never names, write `use that_crate as _;`";
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -101,7 +106,8 @@ impl fmt::Display for Error {
             Self::UnknownTarget { system, target } => write!(
                 f,
                 "system `{system}` is ordered against `{target}`, but no such system or set was \
-                 added; add it, or correct the name (start-up systems and the others cannot name each other)"
+                 added; add it, or correct the name (start-up systems and the others cannot name each other); \
+                 {UNNAMED_CRATE_ADVICE}"
             ),
             Self::AmbiguousTarget {
                 system,
@@ -137,12 +143,18 @@ impl fmt::Display for Error {
             ),
             Self::UnknownSystem { system } => write!(
                 f,
-                "there is no system `{system}`; `status().systems` lists the handles"
+                "there is no system `{system}`; `status().systems` lists the handles; {UNNAMED_CRATE_ADVICE}"
             ),
-            Self::MissingDependency { system, dependency } => write!(
-                f,
-                "system `{system}` depends on {dependency}, which the container lacks; add it first"
-            ),
+            Self::MissingDependency { system, dependency } => {
+                write!(
+                    f,
+                    "system `{system}` depends on {dependency}, which the container lacks; add it first"
+                )?;
+                if dependency.starts_with("system") {
+                    write!(f, "; {UNNAMED_CRATE_ADVICE}")?;
+                }
+                Ok(())
+            }
             Self::MalformedMessage {
                 field,
                 expected,
@@ -159,7 +171,8 @@ impl fmt::Display for Error {
             ),
             Self::UnknownRecipient { container, system } => write!(
                 f,
-                "container `{container}` has no system `{system}` with an `Inbox` parameter"
+                "container `{container}` has no system `{system}` with an `Inbox` parameter; \
+                 {UNNAMED_CRATE_ADVICE}"
             ),
             Self::MailboxFull {
                 container,

@@ -7,7 +7,7 @@ mod outcome;
 pub use outcome::Outcome;
 
 pub(crate) use fault::Fault;
-pub(crate) use messages::LAYER_PREFIX;
+pub(crate) use messages::{LAYER_PREFIX, UNNAMED_CRATE_ADVICE};
 
 use crate::base::entity::Entity;
 use crate::base::log::{Level, Logger};
