@@ -3,7 +3,7 @@
 use super::roster::{KnownRoster, ListedSystem, Roster};
 use super::systems::Schedule;
 use super::transient::TRANSIENT_SUFFIX;
-use crate::base::error::Error;
+use crate::base::error::{Error, UNNAMED_CRATE_ADVICE};
 use crate::base::type_name::is_spelling_of;
 use crate::plan::{Graph, Ordered};
 use crate::system::{Runner, SystemId};
@@ -131,7 +131,7 @@ fn handle_difference(saved: &[ListedSystem], present: &[ListedSystem]) -> Option
     };
     Some(match (lacking(saved, present), lacking(present, saved)) {
         (Some(system), _) => format!(
-            "it has system `{system}`, which the container lacks; add that first, or call `init` if another system's `init` adds it"
+            "it has system `{system}`, which the container lacks; add that first, or call `init` if another system's `init` adds it; {UNNAMED_CRATE_ADVICE}"
         ),
         (_, Some(system)) => format!(
             "the container has system `{system}`, which it lacks; add new systems after loading, or mark them `transient`"
