@@ -122,6 +122,52 @@ fn a_failing_handler_does_not_stop_a_cascade() -> Result<(), Error> {
     Ok(())
 }
 
+/// A world whose handler gives each of the first `times` sources that go `sources` of its own.
+fn regrowing(times: usize, sources: usize) -> Result<(Container, Entity), Error> {
+    let builder = Container::builder().log_sink(weft_ecs::LogSink::none());
+    let mut sim = builder.build()?;
+    let world = sim.world_mut();
+    world.insert_resource(0_usize);
+    world.subscribe(Handler::removing::<ChildOf>(move |world, going| {
+        let told = world.resource_mut::<usize>().unwrap();
+        *told += 1;
+        if *told <= times {
+            world.spawn_batch((0..sources).map(|_| ChildOf(going)));
+        }
+    }))?;
+    let top = rope(world, 1)[0];
+    Ok((sim, top))
+}
+
+#[test]
+fn handlers_may_add_to_a_cascade() -> Result<(), Error> {
+    let (mut sim, top) = regrowing(1_000, 2)?;
+    sim.world_mut().despawn(top);
+    assert!(sim.world().is_empty());
+    assert_eq!(*sim.world().resource::<usize>()?, 2_001);
+    Ok(())
+}
+
+#[test]
+fn a_cascade_that_handlers_never_let_end_is_finished_and_reported() -> Result<(), Error> {
+    let (mut sim, top) = regrowing(usize::MAX, 2)?;
+    sim.add_system(move |mut commands: Commands| commands.despawn(top))?;
+    let message = sim.update().unwrap_err().to_string();
+    assert!(
+        message.contains("after 100004 links") && message.contains("new `ChildOf`"),
+        "{message}"
+    );
+    let world = sim.world_mut();
+    assert!(world.is_empty());
+    assert_eq!(*world.resource::<usize>()?, 100_004);
+
+    // The handler is still subscribed.
+    let child = rope(world, 1)[1];
+    world.remove::<ChildOf>(child);
+    assert_eq!(world.links::<ChildOf>().sources(child).len(), 2);
+    Ok(())
+}
+
 #[test]
 fn row_systems_read_links_and_relink_by_commands() -> Result<(), Error> {
     fn leave_a_crowd(me: Entity, home: &Home, homes: Links<Home>, mut commands: RowCommands) {

@@ -126,7 +126,9 @@ impl World {
     /// alive. Those whose [relations](crate::relations::Relation) point at it are then unlinked or despawned.
     ///
     /// # Panics
-    /// If a lifecycle handler fails, once the change is complete.
+    /// If a lifecycle handler fails, once the change is complete. Also if handlers keep making new links to the
+    /// entities that are going: after 100,000 links, and four more for each that the world had, the rest go without
+    /// handlers.
     #[inline]
     #[track_caller]
     pub fn despawn(&mut self, entity: Entity) -> bool {

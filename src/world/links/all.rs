@@ -1,5 +1,6 @@
 //! The links of every relation of one world.
 
+use super::descent::Forest;
 use super::index::LinkIndex;
 use crate::base::entity::Entity;
 use crate::store::{ComponentId, ComponentInfo, Store};
@@ -42,6 +43,12 @@ impl AllLinks {
     #[inline]
     fn position(&self, component: ComponentId) -> Option<usize> {
         (self.relations.iter()).position(|relation| relation.component == component)
+    }
+
+    /// The number of links, with those whose target has just died.
+    pub(super) fn len(&self) -> usize {
+        let filed = self.relations.iter().map(|relation| relation.index.len());
+        filed.sum::<usize>() + self.orphans.len()
     }
 
     /// How many of the leading `entities` can be despawned without changing another.

@@ -8,6 +8,11 @@ use crate::store::{Bundle, ComponentId, Store};
 use crate::world::World;
 use crate::world::resources::ResourceId;
 
+/// A cascade meets each link once, unless handlers make new ones as it goes. It counts as endless after this many
+/// turns for each link that the world had, and the spare turns.
+const TURNS_PER_LINK: usize = 4;
+const SPARE_TURNS: usize = 100_000;
+
 impl World {
     /// Makes room for the resource, which must hear of despawns whether it is made or loaded.
     pub(crate) fn register_links(&mut self) -> ResourceId {
@@ -100,12 +105,19 @@ impl World {
     /// Unlinks or despawns the orphans from `first` on. Theirs join the same list, so depth takes no stack.
     pub(super) fn cascade(&mut self, first: usize) -> Result<(), Error> {
         let (mut result, mut panics) = (Ok(()), FirstPanic::default());
-        let mut next = first;
+        let links = self.all_links().map_or(0, AllLinks::len);
+        let (mut next, most_turns) = (first, TURNS_PER_LINK * links + SPARE_TURNS);
         while let Some(&(source, component)) = self.all_links().and_then(|it| it.orphans.get(next))
         {
-            next += 1;
             let mut settled = Ok(());
-            panics.catch(|| settled = self.settle_orphan(source, component));
+            panics.catch(|| {
+                settled = if next - first < most_turns {
+                    self.settle_orphan(source, component)
+                } else {
+                    Err(self.end_endless_cascade(next, component, most_turns))
+                }
+            });
+            next += 1;
             result = self.first_failure(result, settled);
         }
         if next > first {
@@ -113,6 +125,21 @@ impl World {
         }
         panics.resume();
         result
+    }
+
+    /// Deals with all the orphans from `next` on while no handler can make more. The first is one of `relation`.
+    #[cold]
+    fn end_endless_cascade(&mut self, next: usize, relation: ComponentId, turns: usize) -> Error {
+        let relation = self.store.components().info(relation).name.clone();
+        // Only a handler could fail.
+        self.without_handlers(&|world| _ = world.cascade(next));
+        Error::InvalidArgument {
+            argument: "a cascade",
+            reason: format!(
+                "had not ended after {turns} links, and was finished without handlers; a `removing` handler \
+                 probably makes a new `{relation}` to each entity that is going, so end that chain"
+            ),
+        }
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 use super::subscriber::{Channel, Delivery, Subscriber};
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Fault};
+use crate::base::unwind::catch;
 use crate::world::World;
 use std::any::TypeId;
 use std::sync::Arc;
@@ -100,6 +101,15 @@ impl World {
         }
         let broadcast = self.deliver(Channel::Broadcast(event_type), &mut delivery);
         self.first_failure(result, broadcast)
+    }
+
+    /// Makes a change of which no handler is told. Watches still note it.
+    #[cold]
+    pub(in crate::world) fn without_handlers(&mut self, change: &dyn Fn(&mut Self)) {
+        let subscribers = std::mem::take(&mut self.listeners.subscribers);
+        let changed = catch(|| change(self));
+        self.listeners.subscribers = subscribers;
+        changed.unwrap_or_else(|panic| panic.resume());
     }
 
     /// As `earlier.and(later)`, but a failure that gives way is logged.
