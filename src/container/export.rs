@@ -33,7 +33,7 @@ impl Container {
             entities.insert(handle.clone(), object(handle, [("Components", components)]));
         }
         let mut systems = Map::new();
-        for runner in self.schedule.runners() {
+        for runner in self.schedule.systems() {
             systems.insert(runner.handle.to_string(), runner.export(&self.world)?);
         }
         Ok(object(

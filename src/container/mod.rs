@@ -154,8 +154,8 @@ impl Container {
     /// ordered against the set even while it is empty.
     ///
     /// # Errors
-    /// If the set is configured already, a condition writes, the order would be a cycle, or the set has a condition
-    /// and a transient member. The container is then as it was.
+    /// If the set is configured already, a condition writes or takes `Timers` or an `Inbox`, the order would be a
+    /// cycle, or the set has a condition and a transient member. The container is then as it was.
     pub fn configure_set(&mut self, set: SetConfig) -> Result<(), Error> {
         self.schedule.configure_set(set, &mut self.world)?;
         self.needs_start_up = true;
@@ -187,9 +187,11 @@ impl Container {
     /// A system's timers, to add to or cancel from outside it.
     ///
     /// # Errors
-    /// If there is no such system.
+    /// If there is no such system, or it is a repeat.
     pub fn timers(&mut self, system: impl AsRef<str>) -> Result<Timers<'_>, Error> {
-        Ok(find(&mut self.schedule, system.as_ref())?.timers(&self.world))
+        let runner = find(&mut self.schedule, system.as_ref())?;
+        runner.check_can_have_timers()?;
+        Ok(runner.timers(&self.world))
     }
 
     /// Swaps the clock. Elapsed time, intervals and timers start again from zero.

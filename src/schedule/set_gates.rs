@@ -40,7 +40,7 @@ impl SetGates {
         }
     }
 
-    /// Of the repeat of this stage, or else a pass.
+    /// Forgets the answers that last for one round of the repeat at this stage, or with `None` for one pass.
     #[inline]
     pub(super) fn begin_round(&mut self, repeat: Option<usize>) {
         if !self.gates.is_empty() {

@@ -10,7 +10,7 @@ use crate::base::error::Error;
 use crate::plan::{Kind, Node, Ordered, Placed};
 use crate::system::{Runner, SetConfig, SystemHandle, SystemId};
 use crate::world::World;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
 
 impl Schedule {
@@ -32,6 +32,7 @@ impl Schedule {
         let has_condition = spec.code.has_conditions();
         let runner = has_condition.then(|| Runner::new(id, handle.clone(), spec.code, world));
         let runner = runner.transpose()?;
+        runner.iter().try_for_each(Runner::check_can_be_set)?;
         let node = Node {
             handle,
             type_id: spec.type_id,
@@ -53,6 +54,12 @@ impl Schedule {
             self.push(runner);
         }
         Ok(())
+    }
+
+    /// As [`runners`](Self::runners), without those of sets.
+    pub(crate) fn systems(&mut self) -> impl Iterator<Item = &mut Runner> {
+        let sets = FxHashSet::from_iter(self.conditional_sets.values().copied());
+        (self.runners()).filter(move |runner| !sets.contains(&runner.id))
     }
 
     /// What a system is planned by: its own access, and that of the conditions of its sets.

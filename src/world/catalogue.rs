@@ -55,8 +55,8 @@ pub(crate) trait AnyQueue: Send + Sync {
     /// The number of the next event to arrive.
     fn end(&self) -> u64;
 
-    /// Takes the values of `batches`, numbers them from 0, and returns the old events, if any. The readers of transient systems go to
-    /// the first, or the end if they are fresh, and the others must then be given new positions.
+    /// Takes the values of `batches`, numbers them from 0, and returns the old events, if any. The readers of
+    /// transient systems go to the first, or the end if they are fresh. The others must then be given new positions.
     fn replace(&mut self, batches: &mut [Box<dyn Batch>]) -> Option<Box<dyn Any + Send>>;
 
     /// The scheduled events, soonest first.

@@ -120,6 +120,7 @@ impl World {
     }
 
     /// The step of the current pass or round. Between passes it is that of the latest, in whole nanoseconds.
+    #[must_use = "it only reads the length of a pass; `Container::update` runs one"]
     pub fn step(&self) -> crate::base::clock::Step {
         self.ambient.step
     }

@@ -334,6 +334,8 @@ fn misuse_is_refused_and_changes_nothing() -> TestResult {
     for (system, words) in refused {
         assert_refused(sim.add_system(system), words);
     }
+    assert_refused(sim.timers("loop"), "has no timers");
+    sim.timers("member")?;
     assert_eq!(stages(&mut sim), "loop | member");
     Ok(())
 }

@@ -237,3 +237,27 @@ fn a_stream_that_is_lent_twice_is_not_the_next_conditions() -> TestResult {
     assert_eq!((count(&sim), drawn.lock().unwrap().len()), (2, 6));
     Ok(())
 }
+
+#[test]
+fn a_sets_condition_cannot_wait_for_timers_or_messages() -> TestResult {
+    let (mut sim, set) = (serial(), || SetConfig::new("set"));
+    for refused in [
+        set().run_if(|_: Timers| true),
+        set().run_if(|_: Inbox| true),
+    ] {
+        assert_refused(
+            sim.configure_set(refused),
+            "cannot take `Timers` or an `Inbox`",
+        );
+    }
+    sim.configure_set(set())
+}
+
+#[test]
+fn a_set_is_not_exported_as_a_system() -> TestResult {
+    let mut sim = serial();
+    sim.configure_set(SetConfig::new("set").run_if(is_zero))?;
+    sim.add_system(idle("member").in_set("set"))?;
+    assert_eq!(sim.export()?["Systems"].to_string(), r#"{"member":null}"#);
+    Ok(())
+}

@@ -132,18 +132,32 @@ impl Runner {
     }
 
     fn check_rounds(&mut self) -> Result<(), Error> {
-        let has_timers = self.has_timers() || !self.callbacks.is_empty() || self.needs.sets_timers;
-        let reason = match self.rounds {
-            None => return Ok(()),
-            Some(Rounds { most: 0, .. }) => {
-                "is a repeat of no rounds; give it at least 1, and switch it off with `run_if`"
-            }
-            Some(_) if has_timers => {
-                "is a repeat, which has no timers; give them to one of its members"
-            }
-            Some(_) => return Ok(()),
-        };
-        Err(self.refuse(reason))
+        if matches!(self.rounds, Some(Rounds { most: 0, .. })) {
+            return Err(self.refuse(
+                "is a repeat of no rounds; give it at least 1, and switch it off with `run_if`",
+            ));
+        }
+        if self.has_timers() || !self.callbacks.is_empty() || self.needs.sets_timers {
+            self.check_can_have_timers()?;
+        }
+        Ok(())
+    }
+
+    /// Fails for a repeat, whose timers would never fire.
+    pub(crate) fn check_can_have_timers(&self) -> Result<(), Error> {
+        self.rounds.map_or(Ok(()), |_| {
+            Err(self.refuse("is a repeat, which has no timers; give them to one of its members"))
+        })
+    }
+
+    /// Fails if its conditions wait for something that never comes to a set.
+    pub(crate) fn check_can_be_set(&self) -> Result<(), Error> {
+        if self.needs.sets_timers || self.needs.has_inbox {
+            return Err(self.refuse(
+                "is a set, so its conditions cannot take `Timers` or an `Inbox`; let a system take that, and write a resource",
+            ));
+        }
+        Ok(())
     }
 
     /// Fails if it has something that needs later passes.
