@@ -1,5 +1,6 @@
 //! `#[derive(Component)]`.
 
+use crate::options::for_each_option;
 use crate::relation::RelationOptions;
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -13,34 +14,28 @@ pub(crate) fn derive(mut input: DeriveInput) -> syn::Result<TokenStream> {
     // A generic type keeps the trait's default name, which includes its arguments.
     let is_plain = input.generics.params.is_empty();
     let mut name = is_plain.then(|| input.ident.unraw().to_string());
-    for attribute in input
-        .attrs
-        .iter()
-        .filter(|a| a.path().is_ident("component"))
-    {
-        attribute.parse_nested_meta(|option| {
-            if option.path.is_ident("sparse") {
-                sparse = true;
-            } else if option.path.is_ident("tracked") {
-                tracked = true;
-            } else if option.path.is_ident("transient") {
-                transient = true;
-            } else if option.path.is_ident("no_clone") {
-                may_clone = false;
-            } else if option.path.is_ident("name") {
-                let given = option.value()?.parse::<LitStr>()?.value();
-                if given.is_empty() {
-                    return Err(option.error("a component's name cannot be empty"));
-                }
-                name = Some(given);
-            } else if !relation.parse(&option)? {
-                return Err(option.error(
+    for_each_option(&input.attrs, "component", |option| {
+        if option.path.is_ident("sparse") {
+            sparse = true;
+        } else if option.path.is_ident("tracked") {
+            tracked = true;
+        } else if option.path.is_ident("transient") {
+            transient = true;
+        } else if option.path.is_ident("no_clone") {
+            may_clone = false;
+        } else if option.path.is_ident("name") {
+            let given = option.value()?.parse::<LitStr>()?.value();
+            if given.is_empty() {
+                return Err(option.error("a component's name cannot be empty"));
+            }
+            name = Some(given);
+        } else if !relation.parse(&option)? {
+            return Err(option.error(
                     "expected `sparse`, `tracked`, `transient`, `no_clone`, `relation`, `cascade` or `name = \"...\"`",
                 ));
-            }
-            Ok(())
-        })?;
-    }
+        }
+        Ok(())
+    })?;
     let (link_constant, relation) = relation.expand(&input, transient)?;
     if !is_plain {
         let bound = parse_quote!(Self: ::core::marker::Send + ::core::marker::Sync + 'static);

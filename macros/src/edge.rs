@@ -1,5 +1,6 @@
 //! `#[derive(Edge)]`.
 
+use crate::options::for_each_option;
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::ext::IdentExt;
@@ -13,22 +14,20 @@ pub(crate) fn derive(input: DeriveInput) -> syn::Result<TokenStream> {
     }
     let ident = &input.ident;
     let (mut directed, mut name) = (false, ident.unraw().to_string());
-    for attribute in input.attrs.iter().filter(|a| a.path().is_ident("edge")) {
-        attribute.parse_nested_meta(|option| {
-            if option.path.is_ident("directed") {
-                directed = true;
-                return Ok(());
-            }
-            if !option.path.is_ident("name") {
-                return Err(option.error("expected `directed` or `name = \"...\"`"));
-            }
-            name = option.value()?.parse::<LitStr>()?.value();
-            if name.is_empty() {
-                return Err(option.error("an edge type's name cannot be empty"));
-            }
-            Ok(())
-        })?;
-    }
+    for_each_option(&input.attrs, "edge", |option| {
+        if option.path.is_ident("directed") {
+            directed = true;
+            return Ok(());
+        }
+        if !option.path.is_ident("name") {
+            return Err(option.error("expected `directed` or `name = \"...\"`"));
+        }
+        name = option.value()?.parse::<LitStr>()?.value();
+        if name.is_empty() {
+            return Err(option.error("an edge type's name cannot be empty"));
+        }
+        Ok(())
+    })?;
     Ok(quote! {
         impl ::weft_ecs::networks::Edge for #ident {
             const NAME: &'static str = #name;

@@ -4,6 +4,7 @@ mod bundle;
 mod component;
 mod edge;
 mod fields;
+mod options;
 mod query_data;
 mod relation;
 mod system_param;
@@ -11,7 +12,8 @@ mod system_param;
 use proc_macro::TokenStream;
 use syn::DeriveInput;
 
-/// Implements `Component`. Options: `#[component(sparse, tracked, transient, name = "...")]`.
+/// Implements `Component`. Options: `#[component(sparse, tracked, transient, no_clone, name = "...")]`, and for a
+/// relation `#[component(relation, cascade)]` or `#[component(relation = field)]`.
 #[proc_macro_derive(Component, attributes(component))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     expand(input, component::derive)

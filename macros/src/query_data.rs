@@ -4,6 +4,7 @@
 //! assignments that the compiler checks, so no struct can make it unsound.
 
 use crate::fields::{forbid_drop, nest, rename_lifetime, struct_fields, value_names};
+use crate::options::for_each_option;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -77,18 +78,12 @@ pub(crate) fn derive(input: DeriveInput) -> syn::Result<TokenStream> {
 /// Whether the struct has `#[query_data(mutable)]`.
 fn is_mutable(input: &DeriveInput) -> syn::Result<bool> {
     let mut is_mutable = false;
-    for attribute in input
-        .attrs
-        .iter()
-        .filter(|a| a.path().is_ident("query_data"))
-    {
-        attribute.parse_nested_meta(|option| {
-            is_mutable = option.path.is_ident("mutable");
-            is_mutable
-                .then_some(())
-                .ok_or_else(|| option.error("expected `mutable`"))
-        })?;
-    }
+    for_each_option(&input.attrs, "query_data", |option| {
+        is_mutable = option.path.is_ident("mutable");
+        is_mutable
+            .then_some(())
+            .ok_or_else(|| option.error("expected `mutable`"))
+    })?;
     Ok(is_mutable)
 }
 

@@ -1,10 +1,10 @@
 //! The options `relation` and `cascade` of `#[derive(Component)]`.
 
 use crate::fields::struct_fields;
-use proc_macro2::TokenStream;
+use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
 use syn::meta::ParseNestedMeta;
-use syn::{DeriveInput, Member, Token};
+use syn::{Data, DeriveInput, Member, Meta, Token};
 
 #[derive(Default)]
 pub(crate) struct RelationOptions {
@@ -35,6 +35,7 @@ impl RelationOptions {
         input: &DeriveInput,
         is_transient: bool,
     ) -> syn::Result<(TokenStream, TokenStream)> {
+        check_fields_are_unmarked(input)?;
         let (ident, cascades) = (&input.ident, self.cascades);
         let refuse = |reason: &str| Err(syn::Error::new_spanned(ident, reason));
         if !self.is_relation && cascades {
@@ -74,4 +75,21 @@ impl RelationOptions {
         };
         Ok((constant, implementation))
     }
+}
+
+/// An attribute on a field has no effect, so the type would silently be no relation, or not cascade.
+fn check_fields_are_unmarked(input: &DeriveInput) -> syn::Result<()> {
+    let Data::Struct(data) = &input.data else {
+        return Ok(());
+    };
+    let is_option = |token: TokenTree| matches!(token, TokenTree::Ident(word) if word == "relation" || word == "cascade");
+    let mut attributes = data.fields.iter().flat_map(|field| &field.attrs);
+    let marked = attributes.find(|attribute| {
+        matches!(&attribute.meta, Meta::List(list)
+            if list.path.is_ident("component") && list.tokens.clone().into_iter().any(is_option))
+    });
+    marked.map_or(Ok(()), |attribute| {
+        let message = "put this on the struct, and name the field there, as in `#[component(relation = employer)]`";
+        Err(syn::Error::new_spanned(attribute, message))
+    })
 }

@@ -1,6 +1,7 @@
 //! `#[derive(SystemParam)]`: the struct forwards everything to a nested tuple of its fields.
 
 use crate::fields::{nest, rename_lifetime, struct_fields, value_names};
+use crate::options::for_each_option;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use syn::{DeriveInput, Expr, GenericParam, Generics};
@@ -87,18 +88,12 @@ pub(crate) fn derive(input: DeriveInput) -> syn::Result<TokenStream> {
 /// The arguments of each `#[system_param(requires = ..)]`.
 fn requirements(input: &DeriveInput) -> syn::Result<Vec<Expr>> {
     let mut requirements = Vec::new();
-    for attribute in input
-        .attrs
-        .iter()
-        .filter(|a| a.path().is_ident("system_param"))
-    {
-        attribute.parse_nested_meta(|option| {
-            if !option.path.is_ident("requires") {
-                return Err(option.error("expected `requires = <a system's function or handle>`"));
-            }
-            requirements.push(option.value()?.parse()?);
-            Ok(())
-        })?;
-    }
+    for_each_option(&input.attrs, "system_param", |option| {
+        if !option.path.is_ident("requires") {
+            return Err(option.error("expected `requires = <a system's function or handle>`"));
+        }
+        requirements.push(option.value()?.parse()?);
+        Ok(())
+    })?;
     Ok(requirements)
 }

@@ -19,3 +19,6 @@ fn main() {
     World::new().links::<Plain>();
 }
 
+
+#[derive(Component)]
+struct MarkedField(#[component(relation)] Entity);
