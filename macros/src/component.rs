@@ -31,8 +31,8 @@ pub(crate) fn derive(mut input: DeriveInput) -> syn::Result<TokenStream> {
             name = Some(given);
         } else if !relation.parse(&option)? {
             return Err(option.error(
-                    "expected `sparse`, `tracked`, `transient`, `no_clone`, `relation`, `cascade` or `name = \"...\"`",
-                ));
+                "expected `sparse`, `tracked`, `transient`, `no_clone`, `relation`, `cascade` or `name = \"...\"`",
+            ));
         }
         Ok(())
     })?;

@@ -19,6 +19,5 @@ fn main() {
     World::new().links::<Plain>();
 }
 
-
 #[derive(Component)]
 struct MarkedField(#[component(relation)] Entity);

@@ -92,7 +92,10 @@ fn a_removed_system_is_unlisted_and_unaddressable_once_its_stage_ends() -> TestR
     sim.send(letter("target", 0))?;
     assert_eq!(
         journal.after_pass(&mut sim),
-        ["container `main` has no system `target` with an `Inbox` parameter"]
+        [
+            "container `main` has no system `target` with an `Inbox` parameter; if it should come from \
+             a crate that the program never names, write `use that_crate as _;`"
+        ]
     );
     assert_error(sim.timers("target"), &["no system `target`"]);
     Ok(())

@@ -72,3 +72,13 @@ fn registered_components_are_known_to_a_container_that_opts_in() -> TestResult {
     assert_eq!(TIMES_REGISTERED.get(), before + 1);
     Ok(())
 }
+
+#[test]
+fn errors_about_a_missing_system_say_how_to_link_its_crate() -> TestResult {
+    let advice = ["no_such", "`use that_crate as _;`"];
+    let (mut sim, _) = journaled();
+    assert_error(sim.timers("no_such"), &advice);
+    sim.add_system((|| {}).after("no_such"))?;
+    assert_error(sim.update(), &advice);
+    Ok(())
+}
