@@ -112,7 +112,7 @@ pub mod changes {
 
 /// What saving, resuming and rolling back need beyond the methods of [`Container`].
 #[cfg(feature = "checkpoint")]
-pub mod checkpoint {
+pub mod checkpoints {
     pub use crate::container::Every;
     pub use crate::state::{Origin, Snapshot};
 }

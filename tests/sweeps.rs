@@ -9,7 +9,7 @@ use serde::Serialize;
 use std::path::Path;
 use std::sync::Mutex;
 use tempfile::tempdir;
-use weft_ecs::data::{Folder, Format, Grid, Sweep, SweepReport, Tables};
+use weft_ecs::data::{Folder, Format, ParameterGrid, Sweep, SweepReport, Tables};
 use weft_ecs::prelude::*;
 use weft_ecs::{ContainerBuilder, Error};
 
@@ -26,8 +26,8 @@ struct Parameters {
     unused: Option<u8>,
 }
 
-fn grid() -> Grid<Parameters> {
-    Grid::new(Parameters {
+fn grid() -> ParameterGrid<Parameters> {
+    ParameterGrid::new(Parameters {
         rate: 0.0,
         policy: Policy::Open,
         unused: None,

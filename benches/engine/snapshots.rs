@@ -2,7 +2,7 @@
 
 use crate::{Position, Velocity, body, container};
 use criterion::Criterion;
-use weft_ecs::checkpoint::Snapshot;
+use weft_ecs::checkpoints::Snapshot;
 use weft_ecs::prelude::*;
 
 pub fn bench(criterion: &mut Criterion) {

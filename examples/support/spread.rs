@@ -8,7 +8,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::atomic::Ordering::Relaxed;
 use weft_ecs::Error;
-use weft_ecs::checkpoint::Every;
+use weft_ecs::checkpoints::Every;
 use weft_ecs::patches::{Cut, Patches, Ranks};
 
 /// The options that cut a square model into patches. Use `#[command(flatten)]`, beside `Profiling`.

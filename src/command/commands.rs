@@ -149,6 +149,11 @@ macro_rules! common_commands {
             self.queue(move |world: &mut World| world.send_event(event));
         }
 
+        /// Sends an event `passes` passes later, as [`World::send_event_after`] does.
+        pub fn send_event_after<E: Send + Sync + 'static>(&mut self, passes: u64, event: E) {
+            self.queue(move |world: &mut World| world.send_event_after(passes, event));
+        }
+
         /// Publishes a topic, as [`World::publish`] does.
         pub fn publish<T: Send + Sync + 'static>(
             &mut self,

@@ -5,77 +5,27 @@
 //! end of the pass, and otherwise the moment before the next pass's stages.
 
 use super::Container;
+use super::every::{Countdown, Every};
 use crate::base::error::{Error, Fault};
 use crate::base::log::Level;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
-
-/// How often to [autosave](Container::autosave). A `Duration` converts to it, as real time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Every(Period);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Period {
-    Passes(u64),
-    RealTime(Duration),
-}
-
-impl Every {
-    /// Whenever [`Container::passes`] reaches a multiple of `passes`, so a resumed run keeps the rhythm.
-    pub const fn passes(passes: u64) -> Self {
-        Self(Period::Passes(passes))
-    }
-
-    /// After the first pass that ends this long after the last save did, or after the call. It is real time,
-    /// whatever the container's clock.
-    pub const fn seconds(seconds: u64) -> Self {
-        Self(Period::RealTime(Duration::from_secs(seconds)))
-    }
-
-    pub(crate) fn check(self, argument: &'static str) -> Result<(), Error> {
-        if self == Self::passes(0) {
-            let reason = "must be at least 1".into();
-            return Err(Error::InvalidArgument { argument, reason });
-        }
-        Ok(())
-    }
-
-    pub(crate) fn is_due(self, passes: u64, since_last_save: impl FnOnce() -> Duration) -> bool {
-        match self.0 {
-            Period::Passes(period) => passes.is_multiple_of(period),
-            Period::RealTime(period) => since_last_save() >= period,
-        }
-    }
-}
-
-impl From<Duration> for Every {
-    fn from(real_time: Duration) -> Self {
-        Self(Period::RealTime(real_time))
-    }
-}
 
 /// Saves to the path, or with none only finds out whether the state can be saved.
 type Save = fn(&mut Container, Option<&Path>) -> Result<(), Error>;
 
 pub(crate) struct Autosave {
     path: PathBuf,
-    every: Every,
+    countdown: Countdown,
     save: Save,
-    last_save: Instant,
-    /// It stays set until there is a point to save at.
-    is_due: bool,
     is_tried: bool,
 }
 
 impl Autosave {
     pub(crate) fn new(path: PathBuf, every: Every, save: Save) -> Result<Self, Error> {
-        every.check("the number of passes between autosaves")?;
         Ok(Self {
             path,
-            every,
+            countdown: Countdown::new(every, "the number of passes between autosaves")?,
             save,
-            last_save: Instant::now(),
-            is_due: false,
             is_tried: false,
         })
     }
@@ -87,7 +37,7 @@ impl Container {
     pub(super) fn autosave_after_pass(&mut self) -> Result<(), Error> {
         let passes = self.passes();
         if let Some(autosave) = &mut self.autosave {
-            autosave.is_due |= (autosave.every).is_due(passes, || autosave.last_save.elapsed());
+            autosave.countdown.is_owed = autosave.countdown.is_due(passes);
         }
         if self.host.has_outside_mail() {
             return Ok(());
@@ -102,13 +52,14 @@ impl Container {
             return Ok(());
         };
         let mut result = Ok(());
-        if (autosave.is_due || !autosave.is_tried) && self.is_at_rest() {
-            let path = autosave.is_due.then_some(&*autosave.path);
+        let is_due = autosave.countdown.is_owed;
+        if (is_due || !autosave.is_tried) && self.is_at_rest() {
+            let path = is_due.then_some(&*autosave.path);
             result = Fault::catch(|| Ok((autosave.save)(self, path)))
                 .unwrap_or_else(|fault| Err(fault.in_part("an autosave")));
             autosave.is_tried = true;
-            if std::mem::take(&mut autosave.is_due) {
-                autosave.last_save = Instant::now();
+            if is_due {
+                autosave.countdown.restart();
             } else if let Err(error) = std::mem::replace(&mut result, Ok(())) {
                 // Only a warning, since what is in the way may be gone when a save is due.
                 let warning = format!("an autosave would fail now: {error}");
@@ -125,16 +76,5 @@ impl Container {
 
     pub(crate) fn is_at_rest(&self) -> bool {
         !self.needs_start_up && !self.hub.has_deferred_by_systems()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn real_time_is_due_once_the_period_has_passed() {
-        let is_due = |millis: u64| Every::seconds(2).is_due(1, || Duration::from_millis(millis));
-        assert_eq!([1_999, 2_000, 9_000].map(is_due), [false, true, true]);
     }
 }

@@ -6,6 +6,7 @@ mod builder;
 mod checkpoint;
 mod control;
 mod deferred;
+mod every;
 mod export;
 mod handle;
 mod inspection;
@@ -30,9 +31,9 @@ mod startup_systems;
 mod status;
 mod walk;
 
-pub use autosave::Every;
 pub use builder::ContainerBuilder;
 pub use control::Control;
+pub use every::Every;
 pub use handle::{ContainerHandle, Finished};
 pub use manager::Manager;
 #[cfg(feature = "registration")]
@@ -42,6 +43,7 @@ pub use status::Status;
 
 pub(crate) use autosave::Autosave;
 pub(crate) use checkpoint::Timeline;
+pub(crate) use every::Countdown;
 pub(crate) use loading::Source;
 #[cfg(feature = "patches")]
 pub(crate) use pausing::PausedPass;

@@ -11,4 +11,4 @@ pub(crate) mod sweep;
 
 pub use input::{InputFile, InputTable, Population, Rejection, Spawned};
 pub use record::{Folder, Format, Recorded, Tables};
-pub use sweep::{FailedRun, Grid, Progress, Sweep, SweepReport};
+pub use sweep::{FailedRun, ParameterGrid, Sweep, SweepProgress, SweepReport};

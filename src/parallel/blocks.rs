@@ -204,10 +204,15 @@ impl<M: Sync, C: Sync> Tree<M, C> {
             return (self.walk(at, blocks), spread.end_piece(start, is_stolen));
         }
         let ((low, high), jobs) = (halve(blocks), jobs.div_ceil(2));
-        let (low, high) = rayon::join(
-            move || self.fork(spread, at, low, jobs),
-            move || self.fork(spread, at.seek(high.start), high, jobs),
+        let (mut lower, mut higher) = (None, None);
+        let (to_lower, to_higher) = (&mut lower, &mut higher);
+        join_erased(
+            &mut move || *to_lower = Some(self.fork(spread, at, low.clone(), jobs)),
+            &mut move || {
+                *to_higher = Some(self.fork(spread, at.seek(high.start), high.clone(), jobs))
+            },
         );
+        let (low, high) = lower.zip(higher).expect("both halves have run");
         (self.merge(low.0, high.0), low.1 + high.1)
     }
 
@@ -235,6 +240,12 @@ impl<M: Sync, C: Sync> Tree<M, C> {
             }
         }
     }
+}
+
+/// rayon's code is large, and would be compiled anew for each loop in a user's program.
+#[inline(never)]
+fn join_erased(first: &mut (dyn FnMut() + Send), second: &mut (dyn FnMut() + Send)) {
+    rayon::join(first, second);
 }
 
 pub(crate) fn halve(blocks: Range<usize>) -> (Range<usize>, Range<usize>) {

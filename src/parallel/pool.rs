@@ -59,6 +59,13 @@ impl Pool {
     /// Runs `work` on one of the pool's threads: this one, if it is one. It panics if there are none, so a
     /// caller that can return an error calls [`start`](Self::start) first.
     pub(crate) fn enter<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
+        let (mut work, mut result) = (Some(work), None);
+        self.enter_erased(&mut || result = work.take().map(|work| work()));
+        result.expect("the work has run")
+    }
+
+    /// rayon's code is large, and is compiled anew for each type of closure.
+    fn enter_erased(&self, work: &mut (dyn FnMut() + Send)) {
         let admission = self.admit_outsider();
         match &self.threads {
             Some(pool) => pool.install(work),

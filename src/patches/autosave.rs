@@ -3,12 +3,11 @@
 //! Unlike a container, they save only at the end of a pass, since that is where the ranks agree on whether one is due.
 
 use super::folder::Folder;
-use super::model::Patches;
+use super::model::{Autosave, Patches};
 use super::resident::Resident;
-use super::rhythm::{Autosave, Rhythm};
 use super::rounds::Flags;
 use crate::base::error::Error;
-use crate::container::Every;
+use crate::container::{Countdown, Every};
 use crate::state::check_for_file;
 use std::path::Path;
 
@@ -27,8 +26,8 @@ impl Patches {
         folder: impl AsRef<Path>,
         every: impl Into<Every>,
     ) -> Result<(), Error> {
-        let rhythm = Rhythm::new(every.into(), "the number of passes between autosaves");
-        let rhythm = self.driver.ranks.all_succeed("`autosave`", rhythm)?;
+        let countdown = Countdown::new(every.into(), "the number of passes between autosaves");
+        let countdown = self.driver.ranks.all_succeed("`autosave`", countdown)?;
         let folder = std::path::absolute(&folder).unwrap_or_else(|_| folder.as_ref().to_owned());
         self.driver
             .ranks
@@ -39,7 +38,7 @@ impl Patches {
             })?;
         self.autosave = Some(Autosave {
             folder,
-            rhythm,
+            countdown,
             is_tried: false,
             has_warned_of_waiting: false,
         });
@@ -52,17 +51,17 @@ impl Patches {
         };
         let mut saved = Ok(());
         if flags.is_restless {
-            if autosave.rhythm.is_owed
+            if autosave.countdown.is_owed
                 && !std::mem::replace(&mut autosave.has_warned_of_waiting, true)
             {
                 self.driver.warn_once(
                     "an autosave waits for a pass that ends with no new system and no deferred function",
                 );
             }
-            autosave.rhythm.is_owed = flags.is_save_due;
+            autosave.countdown.is_owed = flags.is_save_due;
         } else if flags.is_save_due {
             saved = self.save(&autosave.folder);
-            autosave.rhythm.restart();
+            autosave.countdown.restart();
         } else if !std::mem::replace(&mut autosave.is_tried, true) {
             let check = |resident: &mut Resident| check_for_file(&mut resident.container);
             // Only a warning, since what is in the way may be gone when a save is due.

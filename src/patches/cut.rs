@@ -90,7 +90,7 @@ impl Cut {
     }
 
     /// How many patches there are.
-    pub fn patches(&self) -> usize {
+    pub fn patch_count(&self) -> usize {
         match &*self.0 {
             Rule::ByPlace(boxes) => boxes.count().expect("checked when it was made"),
             Rule::ByKey { patches, .. } => *patches,

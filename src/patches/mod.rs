@@ -31,7 +31,6 @@ mod profile;
 mod ranks;
 mod recording;
 mod resident;
-mod rhythm;
 mod rounds;
 mod router;
 mod settle;

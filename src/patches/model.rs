@@ -9,16 +9,16 @@ use super::placement;
 use super::profile::{PatchesProfile, Tally};
 use super::ranks::Ranks;
 use super::recording::Recording;
-use super::rhythm::{Autosave, Rhythm};
 use super::shared_random::toggle_seed;
 use crate::base::error::{BoxError, Error, Fault, Outcome};
-use crate::container::{Container, ContainerBuilder, Every};
+use crate::container::{Container, ContainerBuilder, Countdown, Every};
 use crate::world::World;
 use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::fmt;
 use std::hash::BuildHasher;
+use std::path::PathBuf;
 
 /// A model that is cut into patches, as one rank holds it. [`ContainerBuilder::patches`] makes one.
 ///
@@ -36,12 +36,22 @@ pub struct Patches {
     pub(super) disruption: Option<&'static str>,
     pub(super) is_stopped: bool,
     pub(super) autosave: Option<Autosave>,
-    pub(super) balancing: Option<Rhythm>,
+    pub(super) balancing: Option<Countdown>,
     pub(super) tally: Tally,
     pub(super) mail_check: MailCheck,
     /// The number of passes that the latest load gave.
     pub(super) loaded_at: Option<u64>,
     pub(super) recording: Option<Recording>,
+}
+
+/// Where and when the patches save by themselves.
+pub(super) struct Autosave {
+    pub(super) folder: PathBuf,
+    /// The ranks' clocks differ, so a save is due for all when it is for any.
+    pub(super) countdown: Countdown,
+    /// Whether it has looked for types that cannot be saved.
+    pub(super) is_tried: bool,
+    pub(super) has_warned_of_waiting: bool,
 }
 
 impl ContainerBuilder {
@@ -67,7 +77,7 @@ impl ContainerBuilder {
         builder.seed = None;
         let model = Box::new(move |container: &mut Container| model(container).map(drop));
         let mut driver = Driver {
-            placement: placement::deal(&cut, &vec![1.0; cut.patches()], ranks.count()),
+            placement: placement::deal(&cut, &vec![1.0; cut.patch_count()], ranks.count()),
             blueprint: Blueprint {
                 cut,
                 seed,
@@ -217,8 +227,8 @@ impl Patches {
     /// # Errors
     /// [`Error::InvalidArgument`] for zero passes.
     pub fn balance(&mut self, every: impl Into<Every>) -> Result<(), Error> {
-        let rhythm = Rhythm::new(every.into(), "the number of passes between balancings");
-        self.balancing = Some(self.driver.ranks.all_succeed("`balance`", rhythm)?);
+        let countdown = Countdown::new(every.into(), "the number of passes between balancings");
+        self.balancing = Some(self.driver.ranks.all_succeed("`balance`", countdown)?);
         Ok(())
     }
 

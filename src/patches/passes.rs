@@ -23,7 +23,8 @@ impl Patches {
         let (passes, traffic) = (self.passes + 1, self.driver.ranks.traffic());
         let own_flags = || {
             let mut flags = Flags::default();
-            flags.is_save_due = (self.autosave.as_ref()).is_some_and(|it| it.rhythm.is_due(passes));
+            flags.is_save_due =
+                (self.autosave.as_ref()).is_some_and(|it| it.countdown.is_due(passes));
             flags.is_balance_due = self.balancing.as_ref().is_some_and(|it| it.is_due(passes));
             flags
         };
@@ -80,14 +81,14 @@ impl Patches {
             // Otherwise timing would decide what can be read between passes.
             (self.driver.residents.iter_mut()).for_each(Resident::expire_leftovers);
         }
-        let Some(rhythm) = self.balancing.as_mut().filter(|_| flags.is_balance_due) else {
+        let Some(countdown) = self.balancing.as_mut().filter(|_| flags.is_balance_due) else {
             return Ok(());
         };
         if flags.is_restless {
-            rhythm.is_owed = true;
+            countdown.is_owed = true;
             return Ok(());
         }
-        rhythm.restart();
+        countdown.restart();
         let Some(placement) = self.driver.better_placement()? else {
             return Ok(());
         };

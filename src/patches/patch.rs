@@ -27,7 +27,7 @@ impl Patch {
 
     /// How many patches the cut has.
     pub fn count(&self) -> usize {
-        self.cut.patches()
+        self.cut.patch_count()
     }
 
     /// Whether a point or a key is this patch's. Exactly one patch owns each, unless it is not finite.

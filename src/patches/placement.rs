@@ -37,7 +37,7 @@ pub(super) fn improve(
 
 fn curve(cut: &Cut) -> Vec<usize> {
     let Some(boxes) = cut.boxes() else {
-        return Vec::from_iter(0..cut.patches());
+        return Vec::from_iter(0..cut.patch_count());
     };
     let mut patches = Vec::new();
     let all = boxes.axes.iter().map(|axis| 0..axis.parts);

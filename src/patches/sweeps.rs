@@ -11,7 +11,7 @@ impl<P> Sweep<'_, P> {
     /// Deals the runs out over `ranks`, as [`Ranks::replicate`] does. Every rank must describe the same sweep, in a folder
     /// that all share, and all get the report. Only the first hears of progress. The tables are the same at any number
     /// of ranks, and a sweep can be resumed on another number.
-    pub fn over(mut self, ranks: &Ranks) -> Self {
+    pub fn on_ranks(mut self, ranks: &Ranks) -> Self {
         self.team = Box::new(ranks.clone());
         self
     }

@@ -20,7 +20,7 @@ impl Container {
     ///
     /// ```
     /// # use weft_ecs::prelude::*;
-    /// use weft_ecs::checkpoint::Every;
+    /// use weft_ecs::checkpoints::Every;
     /// # let folder = tempfile::tempdir()?;
     /// # let path = folder.path().join("run.weft");
     /// # let mut sim = Container::builder().build()?;

@@ -258,7 +258,7 @@ fn edit_one<M>(
     message = "`{Self}` is not a system",
     note = "a system takes `Query`, `Res`, `ResMut`, `Local`, `Commands` and other `SystemParam`s, or `&mut World` alone, and returns `()` or `Result<(), E>`",
     note = "a resource is taken as `Res<T>` or `ResMut<T>`, not as `&T`",
-    note = "if it takes one entity's components, such as `&mut Position`, or `RowCommands`, wrap it: `each(function)`",
+    note = "if it takes one entity's components, such as `&mut Position`, or `RowCommands`, wrap it: `each(function)`; if it is wrapped already, mend the error about the row function",
     note = "in a tuple, add the members one at a time to see which is at fault"
 )]
 pub trait IntoSystems<Marker>: Sized {

@@ -21,9 +21,9 @@ use std::ops::Range;
 /// sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a row function",
-    note = "it can take `&T`, `&mut T` or an `Option` of those if `T` derives `Component`, and `Entity`, `Has<T>`, a struct that derives `QueryData`, a `Query` or `Single` that only reads, `Res<T>`, `Time`, `Random`, `Names`, `Links<R>`, `Edges<E>`, `Occupancy<L>`, `RowCommands`, `RowEventWriter<E>` and `RowMoves<L>`",
+    note = "it can take `&T`, `&mut T` or an `Option` of those if `T` derives `Component`, and `Entity`, `Has<T>`, a struct that derives `QueryData`, a `Query` or `Single` that only reads, `Res<T>`, `Time`, `Step`, `Random`, `Names`, `Links<R>`, `Edges<E>`, `Occupancy<L>`, `RowCommands`, `RowEventWriter<E>` and `RowMoves<L>`",
     note = "write `RowCommands` for `Commands`, `RowEventWriter` for `EventWriter`, `RowMoves` for `Moves`, and `each(f).filter::<With<T>>()` for a filter",
-    note = "to write other entities or a resource, change what it captures or return an error, drop `each` and loop over a `Query`: `query.par_mut().for_each(..)`"
+    note = "to take `ResMut`, `Claims` or `Contributions`, write other entities, change what it captures or return an error, drop `each` and loop over a `Query`: `query.par_mut().for_each(..)`"
 )]
 pub trait RowFunction<Marker>: Send + Sync + 'static {
     #[doc(hidden)]

@@ -23,7 +23,7 @@ use atomic_refcell::AtomicRefMut;
 /// The trait is sealed. Beyond `Data`, it touches only what `declare` reports.
 #[diagnostic::on_unimplemented(
     message = "a row function cannot take `{Self}`",
-    note = "it can take `&T`, `&mut T` or an `Option` of those if `T` derives `Component`, and `Entity`, `Has<T>`, a struct that derives `QueryData`, a `Query` or `Single` that only reads, `Res<T>`, `Time`, `Random`, `Names`, `Links<R>`, `Edges<E>`, `Occupancy<L>`, `RowCommands`, `RowEventWriter<E>` and `RowMoves<L>`"
+    note = "it can take `&T`, `&mut T` or an `Option` of those if `T` derives `Component`, and `Entity`, `Has<T>`, a struct that derives `QueryData`, a `Query` or `Single` that only reads, `Res<T>`, `Time`, `Step`, `Random`, `Names`, `Links<R>`, `Edges<E>`, `Occupancy<L>`, `RowCommands`, `RowEventWriter<E>` and `RowMoves<L>`"
 )]
 pub unsafe trait RowParam {
     /// Its part of the system's query.

@@ -51,6 +51,20 @@ fn the_world_counts_the_passes_that_begin() -> TestResult {
 }
 
 #[test]
+fn commands_count_the_passes_as_a_writer_does() -> TestResult {
+    let (mut sim, heard) = (serial(), Notes::new());
+    let send = |mut commands: Commands| {
+        for delay in [2, 0, 1_u32] {
+            commands.send_event_after(delay.into(), delay);
+        }
+    };
+    sim.add_systems((send.run_if(in_pass(3)), listener(&heard)).chain())?;
+    sim.run(9)?;
+    assert_eq!(heard.take(), [(3, 0), (4, 1), (5, 2)]);
+    Ok(())
+}
+
+#[test]
 fn events_for_one_pass_keep_the_order_of_passes_systems_and_rows() -> TestResult {
     const ROWS: u32 = 3000;
     let from_rows = |a: &A, mut later: RowEventWriter<u32>| later.send_after(2, a.0);

@@ -180,7 +180,7 @@ fn check_scene<S: Number, const D: usize>(seed: u64) -> [u32; 2] {
     let holders = Vec::from_iter(
         points
             .iter()
-            .map(|_| (random.random_bool(0.2)).then(|| random.random_range(0..cut.patches()))),
+            .map(|_| (random.random_bool(0.2)).then(|| random.random_range(0..cut.patch_count()))),
     );
 
     let mut plain = scene.empty_grid();

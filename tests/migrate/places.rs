@@ -25,7 +25,7 @@ fn assert_agrees_with_the_cut<P>(cut: Cut, points: &[P])
 where
     P: Place + Component + Serialize + serde::de::DeserializeOwned,
 {
-    let (patches, model) = (cut.patches(), |sim: &mut Container| {
+    let (patches, model) = (cut.patch_count(), |sim: &mut Container| {
         sim.world_mut().register_saved::<P>("point")?;
         sim.add_system(migrate(|point: &P| *point))
     });

@@ -17,7 +17,7 @@ use rand_pcg::Pcg64;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 use std::collections::{BTreeMap, BTreeSet};
 use weft_ecs::Entity;
-use weft_ecs::checkpoint::Snapshot;
+use weft_ecs::checkpoints::Snapshot;
 
 const SITUATIONS: [&str; 6] = [
     "a snapshot into a used one",

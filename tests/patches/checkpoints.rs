@@ -3,7 +3,7 @@
 use crate::market::{Purse, agreed, assert_says, builder, digest_after, empty, market};
 use std::fs;
 use std::path::Path;
-use weft_ecs::checkpoint::Every;
+use weft_ecs::checkpoints::Every;
 use weft_ecs::patches::{Cut, Ranks};
 use weft_ecs::prelude::*;
 

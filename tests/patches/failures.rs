@@ -3,7 +3,7 @@
 use crate::market::{agreed, assert_says, builder, cut, empty, market, populate};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use weft_ecs::checkpoint::Every;
+use weft_ecs::checkpoints::Every;
 use weft_ecs::patches::{Cut, Patch, Ranks, deliver};
 use weft_ecs::prelude::*;
 use weft_ecs::schedules::{Step, repeat};

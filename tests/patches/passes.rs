@@ -2,7 +2,7 @@
 
 use crate::market::{agreed, assert_says, builder, digest_after, empty, market, populate};
 use std::hint::black_box;
-use weft_ecs::checkpoint::Every;
+use weft_ecs::checkpoints::Every;
 use weft_ecs::patches::{Cut, Patch, Ranks, deliver};
 use weft_ecs::prelude::*;
 

@@ -17,7 +17,7 @@ fn town(ranks: &Ranks, is_odd: bool) -> Patches {
 
 fn recorded(mut sim: Patches, out: &Path, overwrites: bool) -> Patches {
     let folder = Folder::new(out, Format::Csv).overwrite(overwrites);
-    let tables = || Tables::new().entities::<&Purse, ()>("purses");
+    let tables = || Tables::new().entities::<&Purse>("purses");
     sim.record(folder, tables).unwrap();
     sim
 }

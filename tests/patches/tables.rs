@@ -11,7 +11,7 @@ use weft_ecs::{ContainerBuilder, Error};
 fn tables() -> Tables {
     let first = |all: Query<Address>| (all.iter().next(),);
     (Tables::new().series("first", first))
-        .entities::<(&Key, &Purse), ()>("traders")
+        .entities::<(&Key, &Purse)>("traders")
         .every(2)
         .events::<Delivered<f64>>("payments")
 }
@@ -175,7 +175,7 @@ fn sweep(
         tables,
     )
     .on_progress(move |_| assert!(is_first))
-    .over(ranks)
+    .on_ranks(ranks)
     .branch(builder(), &warm.snapshot().unwrap(), walker, run)
     .map_err(|error| error.to_string())?;
     let errors = report.failures.iter().map(ToString::to_string).collect();

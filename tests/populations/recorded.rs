@@ -46,7 +46,7 @@ fn check(format: Format, table: &str) {
     let old = sim.world_mut().spawn_batch(birds.clone()).to_vec();
     sim.world_mut().insert(old[2], Mother(old[0])).unwrap();
     let files = Files::new();
-    let tables = Tables::new().entities::<(&Bird, Option<&Mother>), ()>("birds");
+    let tables = Tables::new().entities::<(&Bird, Option<&Mother>)>("birds");
     sim.record(Folder::new(files.0.path(), format), tables)
         .unwrap();
     sim.run(2).unwrap();

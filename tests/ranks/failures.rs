@@ -25,7 +25,7 @@ fn all_fail_with(text: &str, call: impl Fn(&Ranks) -> Result<(), Error> + Send +
 
 fn branch<'a>(
     ranks: &Ranks,
-    from: impl Into<weft_ecs::checkpoint::Origin<'a>>,
+    from: impl Into<weft_ecs::checkpoints::Origin<'a>>,
 ) -> Result<(), Error> {
     let builder = Container::builder().threads(1);
     let results = ranks.branch(builder, from, 0..3, walk::model, |_, _| Ok(()))?;
@@ -93,6 +93,19 @@ fn a_pool_that_one_rank_cannot_start_fails_all() {
     all_fail_with("the thread count must be", |ranks| {
         let builder = Container::builder().threads(2 - ranks.rank());
         ranks.replicate(builder, 0..3, |_, _| Ok(())).map(drop)
+    });
+}
+
+#[test]
+fn origins_that_have_no_digest_are_compared_too() {
+    #[derive(weft_ecs::Component, Clone)]
+    struct Unsaved;
+
+    all_fail_with("but rank 2 from a state", |ranks| {
+        let mut origin = seeded(ranks.rank() as u64 / 2);
+        origin.world_mut().spawn(Unsaved);
+        assert!(origin.digest().is_err());
+        branch(ranks, &origin.snapshot()?)
     });
 }
 

@@ -54,7 +54,7 @@ mod in_a_child {
     use std::path::Path;
     use std::process::{Command, Output};
     use std::{env, fs};
-    use weft_ecs::checkpoint::Every;
+    use weft_ecs::checkpoints::Every;
 
     const PASSES: u64 = 120;
 

@@ -35,7 +35,7 @@ fn plant(sim: &mut Container) -> Result<(), Error> {
 fn tables() -> Tables {
     let tallest = |all: Query<&Height>| all.iter().map(|it| it.0).max();
     (Tables::new().series("tallest", tallest))
-        .entities::<&Height, ()>("trees")
+        .entities::<&Height>("trees")
         .every(2)
 }
 

@@ -69,7 +69,7 @@ pub fn town() -> Container {
 
 pub fn tables() -> Tables {
     (Tables::new().series("series", census))
-        .entities::<&Wealth, ()>("people")
+        .entities::<&Wealth>("people")
         .every(2)
         .events::<Windfall>("windfalls")
 }

@@ -6,7 +6,7 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 use tempfile::tempdir;
-use weft_ecs::checkpoint::Every;
+use weft_ecs::checkpoints::Every;
 use weft_ecs::data::{Folder, Format, Tables};
 use weft_ecs::prelude::*;
 
@@ -254,7 +254,7 @@ fn a_thinned_table_keeps_the_changes_from_before_a_checkpoint() {
             }
         };
         sim.add_system(each(birthday)).unwrap();
-        let tables = Tables::new().entities::<&Age, Changed<Age>>("ages");
+        let tables = Tables::new().entities_filtered::<&Age, Changed<Age>>("ages");
         sim.record(Folder::new(root.join("out"), Format::Csv), tables.every(5))
             .unwrap();
         sim

@@ -27,7 +27,7 @@ fn entities_have_the_starting_state_and_every_nth_pass() {
     for &format in FORMATS {
         let (out, mut sim) = (tempdir().unwrap(), quiet().build().unwrap());
         let tables = (Tables::new())
-            .entities::<(&Age, Option<&HIVStatus>, Has<Tagged>), Without<Wealth>>("people")
+            .entities_filtered::<(&Age, Option<&HIVStatus>, Has<Tagged>), Without<Wealth>>("people")
             .every(2);
         sim.record(Folder::new(&out, format), tables).unwrap();
         let first = sim.world_mut().spawn(Age(1));
@@ -109,7 +109,7 @@ fn a_change_filter_gives_the_same_rows_across_a_load() {
             }
         };
         sim.add_system(each(birthday)).unwrap();
-        let tables = Tables::new().entities::<&Age, Changed<Age>>("ages");
+        let tables = Tables::new().entities_filtered::<&Age, Changed<Age>>("ages");
         sim.record(Folder::new(&out, Format::Csv), tables).unwrap();
         sim.run(2).unwrap();
         if loads {

@@ -4,7 +4,7 @@ use crate::common::{assert_mentions, quiet};
 use crate::support::*;
 use rand::RngExt;
 use std::collections::BTreeSet;
-use weft_ecs::checkpoint::Origin;
+use weft_ecs::checkpoints::Origin;
 use weft_ecs::prelude::*;
 use weft_ecs::{ContainerBuilder, Digest, Error};
 

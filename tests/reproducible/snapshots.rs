@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use weft_ecs::Error;
-use weft_ecs::checkpoint::Snapshot;
+use weft_ecs::checkpoints::Snapshot;
 use weft_ecs::prelude::*;
 
 #[test]

@@ -125,7 +125,7 @@ fn large_table(threads: usize) -> Outcome<()> {
         let mut time = |name: &str, format: Format, tables: Tables| {
             record(&mut sim, Folder::new(root.join(name), format), tables, 0)
         };
-        let table = || Tables::new().entities::<(&Age, &Position), ()>("people");
+        let table = || Tables::new().entities::<(&Age, &Position)>("people");
         let ours = time("ours", Format::Parquet, table())?;
         fs::create_dir(root.join("direct"))?;
         let direct = seconds(|| write_directly(&rows, &root.join("direct/people.parquet")))?;

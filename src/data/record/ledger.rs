@@ -24,6 +24,13 @@ pub(crate) fn fingerprint(container: &mut Container) -> String {
     format!("{:032x}", xxh3_128(facts.to_string().as_bytes()))
 }
 
+/// Tells one origin of many runs from another. A fingerprint looks at only a part of the state, and a snapshot whose
+/// values are merely `Clone` has no digest, so it takes both.
+pub(crate) fn identify(origin: &mut Container) -> String {
+    let digest = origin.digest().map(|digest| digest.to_string());
+    fingerprint(origin) + &digest.unwrap_or_default()
+}
+
 /// A point, and the journal's length then.
 type Place = (Point, u64);
 

@@ -20,4 +20,4 @@ pub use tables::Tables;
 
 pub(crate) use columns::Constants;
 pub(crate) use group::{Group, Member};
-pub(crate) use ledger::fingerprint;
+pub(crate) use ledger::{fingerprint, identify};

@@ -35,7 +35,7 @@ const SERIES_PART_ROWS: usize = 1 << 13;
 /// # #[derive(Serialize, Deserialize)] struct Birth { mother: Entity }
 /// let tables = weft_ecs::data::Tables::new()
 ///     .series("flock", |sheep: Query<&Sheep>| sheep.len())
-///     .entities::<&Age, With<Sheep>>("sheep").every(10)
+///     .entities_filtered::<&Age, With<Sheep>>("sheep").every(10)
 ///     .events::<Birth>("births");
 /// ```
 #[derive(Default)]
@@ -112,9 +112,14 @@ impl Tables {
         self.add(name, Content::Rows, describe, piped(system, write))
     }
 
-    /// A table with a row for each match of `Query<D, F>`, for the starting state and after each pass. It has the
+    /// A table with a row for each match of `Query<D>`, for the starting state and after each pass. It has the
     /// column `entity`, and those of each component under its type's name in snake case.
-    pub fn entities<D: Recorded, F: QueryFilter + 'static>(self, name: &str) -> Self {
+    pub fn entities<D: Recorded>(self, name: &str) -> Self {
+        self.entities_filtered::<D, ()>(name)
+    }
+
+    /// As [`entities`](Self::entities), for the matches of `Query<D, F>`.
+    pub fn entities_filtered<D: Recorded, F: QueryFilter + 'static>(self, name: &str) -> Self {
         let describe = |shape: &mut Shape| {
             shape.add_type::<Entity>(Some("entity".into()), false)?;
             D::describe(shape)

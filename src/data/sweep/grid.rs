@@ -3,16 +3,16 @@
 /// The sets of parameters for a [`Sweep`](super::Sweep): every combination of the values that are varied.
 ///
 /// ```
-/// let grid = weft_ecs::data::Grid::new((0, 'a'))
+/// let grid = weft_ecs::data::ParameterGrid::new((0, 'a'))
 ///     .vary([1, 2], |it, number| it.0 = number)
 ///     .vary(['x', 'y'], |it, letter| it.1 = letter);
 /// assert_eq!(Vec::from_iter(grid), [(1, 'x'), (1, 'y'), (2, 'x'), (2, 'y')]);
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Grid<P>(Vec<P>);
+pub struct ParameterGrid<P>(Vec<P>);
 
-impl<P: Clone> Grid<P> {
+impl<P: Clone> ParameterGrid<P> {
     /// One set, which has the parameters that are not varied.
     pub fn new(parameters: P) -> Self {
         Self(vec![parameters])
@@ -36,7 +36,7 @@ impl<P: Clone> Grid<P> {
     }
 }
 
-impl<P> IntoIterator for Grid<P> {
+impl<P> IntoIterator for ParameterGrid<P> {
     type Item = P;
     type IntoIter = std::vec::IntoIter<P>;
 

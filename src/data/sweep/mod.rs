@@ -6,8 +6,8 @@ pub(crate) mod runs;
 mod settings;
 mod team;
 
-pub use grid::Grid;
-pub use report::{FailedRun, Progress, SweepReport};
+pub use grid::ParameterGrid;
+pub use report::{FailedRun, SweepProgress, SweepReport};
 pub use settings::Sweep;
 
 pub(crate) use team::{DoRun, HearRun, Team};

@@ -6,7 +6,7 @@ use std::fmt;
 /// How far a [`Sweep`](super::Sweep) has come. It prints as `7 of 20 runs finished, 1 failed`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Progress {
+pub struct SweepProgress {
     /// With those that had finished before the sweep was started again.
     pub finished: usize,
     /// Those that failed or panicked.
@@ -15,7 +15,7 @@ pub struct Progress {
     pub total: usize,
 }
 
-impl fmt::Display for Progress {
+impl fmt::Display for SweepProgress {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} of {} runs finished", self.finished, self.total)?;
         match self.failed {

@@ -1,12 +1,12 @@
 //! The public sweep.
 
-use super::report::{Progress, SweepReport};
+use super::report::{SweepProgress, SweepReport};
 use super::runs::Runs;
 use super::team::{Alone, Team};
 use crate::base::error::{BoxError, Error, SystemResult};
 use crate::base::sort::sort_by_key;
 use crate::container::{Container, ContainerBuilder};
-use crate::data::record::{Folder, Tables, fingerprint};
+use crate::data::record::{Folder, Tables, identify};
 use crate::state::Origin;
 use serde::Serialize;
 use std::fmt;
@@ -39,12 +39,12 @@ use std::fmt;
 pub struct Sweep<'a, P> {
     /// `run` and `branch` report a mistake.
     runs: Result<Runs<'a, P>, Error>,
-    on_progress: Box<dyn FnMut(Progress) + Send + 'a>,
+    on_progress: Box<dyn FnMut(SweepProgress) + Send + 'a>,
     pub(crate) team: Box<dyn Team>,
 }
 
 impl<'a, P: Serialize + Sync> Sweep<'a, P> {
-    /// `grid` is a [`Grid`](super::Grid) or any other list. `tables` is called for each run.
+    /// `grid` is a [`ParameterGrid`](super::ParameterGrid) or any other list. `tables` is called for each run.
     pub fn new(
         folder: Folder,
         grid: impl IntoIterator<Item = P>,
@@ -64,7 +64,7 @@ impl<'a, P: Serialize + Sync> Sweep<'a, P> {
     }
 
     /// Has `report` called before the first run and after each, one call at a time.
-    pub fn on_progress(self, report: impl FnMut(Progress) + Send + 'a) -> Self {
+    pub fn on_progress(self, report: impl FnMut(SweepProgress) + Send + 'a) -> Self {
         Self {
             on_progress: Box::new(report),
             ..self
@@ -110,7 +110,7 @@ impl<'a, P: Serialize + Sync> Sweep<'a, P> {
             })?;
             origin.load(&bytes, &mut sim).map(|()| sim)
         };
-        let origin = identify(self.team.all_have(load(builder.clone()))?);
+        let origin = identify(&mut self.team.all_have(load(builder.clone()))?);
         let model = |_: &P, seed: u64, builder: ContainerBuilder| {
             let mut sim = load(builder)?;
             sim.set_seed(seed);
@@ -138,7 +138,7 @@ impl<'a, P: Serialize + Sync> Sweep<'a, P> {
 
         let kept = total - unfinished.len();
         let (mut progress, mut failures) = (
-            Progress {
+            SweepProgress {
                 finished: kept,
                 failed: 0,
                 total,
@@ -163,12 +163,6 @@ impl<'a, P: Serialize + Sync> Sweep<'a, P> {
         team.all_have(gathered)?;
         Ok(runs.report(kept, failures))
     }
-}
-
-/// A fingerprint looks at only a part of the state. A snapshot whose values are merely `Clone` has no digest.
-fn identify(mut origin: Container) -> String {
-    let digest = origin.digest().map(|digest| digest.to_string());
-    fingerprint(&mut origin) + &digest.unwrap_or_default()
 }
 
 impl<P> fmt::Debug for Sweep<'_, P> {

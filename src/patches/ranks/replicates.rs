@@ -4,6 +4,7 @@ use super::group::Ranks;
 use crate::base::error::{BoxError, Error, Fault};
 use crate::base::sync::Mutex;
 use crate::container::{Container, ContainerBuilder};
+use crate::data::record::identify;
 use crate::state::Origin;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -96,8 +97,8 @@ impl Ranks {
         let identity = match origin {
             Origin::File(_) => format!("a file with the hash {:032x}", xxh3_128(file)),
             // Two saves of one state may have its maps in different orders.
-            _ => match Fault::catch(|| Ok(start()?.digest()?)) {
-                Ok(digest) => format!("a state with the digest {digest}"),
+            _ => match Fault::catch(|| Ok(identify(&mut start()?))) {
+                Ok(hash) => format!("a state with the hash {hash}"),
                 // Each run will say why.
                 Err(_) => "a state that its model cannot load".to_owned(),
             },

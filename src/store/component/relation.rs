@@ -51,7 +51,7 @@ pub(crate) const fn assert_writable<T: Component>() {
     const {
         assert!(
             T::LINK.is_none(),
-            "a relation cannot be borrowed mutably; insert a new value instead"
+            "a relation cannot be borrowed mutably; insert a new value instead, and keep fields that change in another component"
         );
     }
 }

@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
 use story::{Act, Chapter, Rebuild, Story};
 use weft_ecs::Error;
-use weft_ecs::checkpoint::Snapshot;
+use weft_ecs::checkpoints::Snapshot;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Way {
