@@ -127,7 +127,7 @@ impl Cut {
     }
 
     pub(super) fn outline(&self) -> Outline {
-        (self.boxes().cloned()).map_or(Outline::ByKey(self.patches()), Outline::ByPlace)
+        (self.boxes().cloned()).map_or(Outline::ByKey(self.patch_count()), Outline::ByPlace)
     }
 
     /// Fails, with the reason, if the cut does not divide places of this kind.
