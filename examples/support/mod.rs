@@ -6,18 +6,20 @@
 
 mod checkpoints;
 mod interrupt;
+mod output;
 mod paths;
 mod profiling;
 #[cfg(feature = "patches")]
 mod sim;
 #[cfg(feature = "patches")]
 mod spread;
+mod text;
 
 #[allow(unused_imports, reason = "each example uses its own part")]
-pub use checkpoints::Checkpoints;
-#[allow(unused_imports, reason = "each example uses its own part")]
-pub use paths::names_standard_output;
-pub use profiling::Profiling;
+pub use self::{
+    checkpoints::Checkpoints, output::OutputFile, paths::names_standard_output,
+    profiling::Profiling, text::read_text,
+};
 #[cfg(feature = "patches")]
 #[allow(unused_imports, reason = "each example uses its own part")]
 pub use {
@@ -28,10 +30,9 @@ pub use {
 use clap::{ArgMatches, Args, Parser, value_parser};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use std::error::Error;
-use std::fs::File;
-use std::io::{self, ErrorKind, Write, stderr, stdout};
+use std::io::{ErrorKind, Write, stderr, stdout};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
@@ -118,14 +119,6 @@ pub fn note(text: &str) {
     }
 }
 
-/// The text of a file in UTF-8, or in UTF-16 with a byte-order mark, and whether some bytes were no text.
-pub fn read_text(path: &Path) -> Result<(String, bool), String> {
-    let bytes =
-        std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-    let (text, _, has_bad_bytes) = encoding_rs::UTF_8.decode(&bytes);
-    Ok((text.into_owned(), has_bad_bytes))
-}
-
 /// What [`run_passes`] and [`Checkpoints`] need of a model.
 pub trait Running {
     fn threads(&self) -> usize;
@@ -193,55 +186,4 @@ pub fn run_passes<S: Running>(
         started.elapsed() - set_up
     ));
     checkpoints.save(sim, done)
-}
-
-/// A file that is written after the run, but whose path is tried before it. Only the first rank touches it.
-pub struct OutputFile(PathBuf);
-
-impl OutputFile {
-    /// Tries whether the file can be written, and leaves it as it was, or absent, until [`Self::write`].
-    pub fn reserve(path: &Path) -> Result<Self, Failure> {
-        let file = Self(path.to_owned());
-        if IS_SILENT.load(Relaxed) {
-            return Ok(file);
-        }
-        let is_new = !path.exists();
-        let opened = File::options().append(true).create(true).open(path);
-        opened.map_err(|error| file.blame(&error))?;
-        if is_new {
-            // The path may be a symbolic link, which must stay.
-            let removed = path.canonicalize().and_then(std::fs::remove_file);
-            removed.map_err(|error| file.blame(&error))?;
-        }
-        Ok(file)
-    }
-
-    pub fn write(&self, contents: &[u8]) -> Result<(), Failure> {
-        if IS_SILENT.load(Relaxed) {
-            return Ok(());
-        }
-        // If standard output leads to a file, opening it again would erase what it has been given.
-        let written = if paths::names_standard_output(&self.0) {
-            stdout().write_all(contents)
-        } else {
-            std::fs::write(&self.0, contents)
-        };
-        written.map_err(|error| self.blame(&error))
-    }
-
-    /// `pixels` is whole rows of red, green and blue, from the top.
-    pub fn write_png(&self, width: usize, pixels: &[[u8; 3]]) -> Result<(), Failure> {
-        let mut bytes = Vec::new();
-        let height = pixels.len() / width;
-        let mut encoder = png::Encoder::new(&mut bytes, width.try_into()?, height.try_into()?);
-        encoder.set_color(png::ColorType::Rgb);
-        let mut writer = encoder.write_header()?;
-        writer.write_image_data(pixels.as_flattened())?;
-        writer.finish()?;
-        self.write(&bytes)
-    }
-
-    fn blame(&self, error: &io::Error) -> Failure {
-        format!("cannot write {}: {error}", self.0.display()).into()
-    }
 }
