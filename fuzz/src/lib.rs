@@ -5,5 +5,6 @@
 pub mod framing;
 #[path = "../../tests/support/glob.rs"]
 pub mod glob;
+pub mod killed_runs;
 pub mod model;
 pub mod seeds;
