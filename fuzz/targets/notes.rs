@@ -61,7 +61,9 @@ fn seal(manifest: &[u8]) -> Vec<u8> {
 
 libfuzzer_sys::fuzz_target!(
     init: seeds::plant("notes", notes().into_iter().zip(0..).map(seed)),
-    |input: &[u8]| _ = check(input)
+    |input: &[u8]| {
+        check(input);
+    }
 );
 
 /// Returns whether the run went on.
