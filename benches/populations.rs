@@ -3,10 +3,14 @@
 //! `cargo bench --bench populations`. The sides take turns, and each figure is the median of a load's time divided
 //! by the crate's in the same turn. So below 1 the load is faster.
 
+#[path = "support/timing.rs"]
+mod timing;
+
 use serde::Deserialize;
 use std::fmt::Write;
 use std::path::Path;
 use std::time::Instant;
+use timing::median;
 use weft_ecs::data::Population;
 use weft_ecs::prelude::*;
 
@@ -119,12 +123,6 @@ fn with_relations(file: &Path) -> Fallible<(f64, u64)> {
         });
     }
     Ok((seconds, sum))
-}
-
-fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values = Vec::from_iter(values);
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
 }
 
 fn main() -> Fallible<()> {

@@ -5,6 +5,8 @@
 
 #[path = "support/mixed.rs"]
 mod mixed;
+#[path = "support/timing.rs"]
+mod timing;
 
 use std::time::Instant;
 use weft_ecs::prelude::*;
@@ -43,8 +45,7 @@ fn ratio(group: Group, threads: usize, entities: usize) -> Result<f64, Error> {
         ratios.push(seconds[0] / seconds[1]);
     }
     assert_eq!(mixed::values(&sims[0]), mixed::values(&sims[1]));
-    ratios.sort_by(f64::total_cmp);
-    Ok(ratios[TURNS / 2])
+    Ok(timing::median(ratios))
 }
 
 fn main() -> Result<(), Error> {

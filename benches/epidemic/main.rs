@@ -17,12 +17,15 @@ mod recording;
 mod start;
 #[path = "../../examples/epidemic/tables.rs"]
 mod tables;
+#[path = "../support/timing.rs"]
+mod timing;
 mod twin;
 
 use census::History;
 use parameters::Town;
 use std::hint::black_box;
 use std::time::Instant;
+use timing::median;
 use twin::Twin;
 use weft_ecs::{Container, Error, SystemResult};
 
@@ -51,12 +54,6 @@ fn run_twin(town: &Town, seed: u64) -> (f64, usize) {
     let start = Instant::now();
     twin.run(DAYS);
     (start.elapsed().as_secs_f64(), black_box(twin).cases.len())
-}
-
-fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values = Vec::from_iter(values);
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
 }
 
 fn main() -> SystemResult {

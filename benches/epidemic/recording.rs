@@ -1,7 +1,8 @@
 //! What recording costs, with the same run recorded in several ways that take turns.
 
 use crate::parameters::Town;
-use crate::{DAYS, PEOPLE, median, populated, tables};
+use crate::timing::median;
+use crate::{DAYS, PEOPLE, populated, tables};
 use std::time::Instant;
 use weft_ecs::data::{Folder, Format, Tables};
 use weft_ecs::prelude::*;

@@ -1,6 +1,7 @@
 //! Changes to hubs, whose time for each edge must not grow with the hub, and work on all the edges at once.
 
-use crate::graphs::{NODES, Weight, between, scattered, seconds};
+use crate::graphs::{NODES, Weight, between, scattered};
+use crate::timing::seconds;
 use weft_ecs::prelude::*;
 
 fn report(work: &str, edges: usize, time: f64) {
@@ -8,7 +9,7 @@ fn report(work: &str, edges: usize, time: f64) {
     println!("  {work:<38} {edges:>8} edges: {nanos:6.1} ns each");
 }
 
-fn star(leaves: usize) -> SystemResult {
+fn star(leaves: usize) {
     let mut world = World::new();
     let hub = world.spawn(());
     let all = world.spawn_batch((0..leaves).map(|_| ())).to_vec();
@@ -19,7 +20,6 @@ fn star(leaves: usize) -> SystemResult {
     let time = seconds(|| all.iter().for_each(|&leaf| _ = world.despawn(leaf)));
     report("its leaves are despawned", leaves, time);
     assert!(world.edges::<Weight>().is_empty());
-    Ok(())
 }
 
 fn hub_to_hub(hubs: u32) -> SystemResult {
@@ -55,9 +55,7 @@ fn all_at_once() -> SystemResult {
 
 pub fn run() {
     let measure = || {
-        [10_000, 100_000, 1_000_000]
-            .into_iter()
-            .try_for_each(star)?;
+        [10_000, 100_000, 1_000_000].into_iter().for_each(star);
         [501, 2_001].into_iter().try_for_each(hub_to_hub)?;
         all_at_once()
     };

@@ -4,7 +4,6 @@ use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use serde::{Deserialize, Serialize};
-use std::time::Instant;
 use weft_ecs::networks::Edge;
 use weft_ecs::prelude::*;
 
@@ -43,10 +42,4 @@ pub fn between<E>(
 ) -> impl Iterator<Item = (Entity, Entity, E)> {
     let node = |number: u32| nodes[number as usize];
     (edges.iter()).map(move |&(from, to, weight)| (node(from), node(to), value(weight)))
-}
-
-pub fn seconds(work: impl FnOnce()) -> f64 {
-    let start = Instant::now();
-    work();
-    start.elapsed().as_secs_f64()
 }

@@ -6,6 +6,8 @@ mod changes;
 mod graphs;
 mod memory;
 mod sums;
+#[path = "../support/timing.rs"]
+mod timing;
 
 fn main() {
     let chosen = Vec::from_iter(std::env::args().skip(1).filter(|word| word != "--bench"));

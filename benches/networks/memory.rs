@@ -1,6 +1,7 @@
 //! The bytes of an undirected edge beyond its value, with all that is kept for its entities and all spare capacity.
 
-use crate::graphs::{NODES, PlainEdge, Weight, between, scattered, seconds};
+use crate::graphs::{NODES, PlainEdge, Weight, between, scattered};
+use crate::timing::seconds;
 use weft_ecs::networks::Edge;
 use weft_ecs::prelude::*;
 

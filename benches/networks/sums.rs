@@ -1,6 +1,7 @@
 //! A sum over each node's neighbours, at 10 million undirected edges.
 
-use crate::graphs::{NODES, PlainEdge, Weight, between, ring, scattered, seconds};
+use crate::graphs::{NODES, PlainEdge, Weight, between, ring, scattered};
+use crate::timing::{median, seconds};
 use weft_ecs::networks::Edges;
 use weft_ecs::prelude::*;
 use weft_ecs::rayon::{self, prelude::*};
@@ -97,11 +98,6 @@ impl CompressedRows {
             };
         });
     }
-}
-
-fn median(mut samples: Vec<f64>) -> f64 {
-    samples.sort_by(f64::total_cmp);
-    samples[samples.len() / 2]
 }
 
 fn compare(graph: &str, edges: &[PlainEdge]) -> SystemResult {
