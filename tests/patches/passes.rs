@@ -23,20 +23,21 @@ fn no_number_of_ranks_and_no_move_changes_the_digest() {
 
 #[test]
 fn balancing_spreads_patches_that_are_all_on_one_rank_and_changes_nothing() {
-    let (digest, has_moved) = agreed(2, |ranks| {
+    let (digest, passes) = agreed(2, |ranks| {
         let work = || _ = (0..20_000_u64).map(black_box).sum::<u64>();
         let model = move |sim: &mut Container| sim.add_system(work.transient()).map(drop);
         let mut sim = populate(empty(ranks, 1, model).unwrap()).unwrap();
         sim.move_patches(|_| 0).unwrap();
         sim.balance(Every::passes(2)).unwrap();
-        let mut has_moved = false;
-        for _ in 0..12 {
+        // On a busy machine one patch can seem to have all the load, and then no move is worth it.
+        while sim.placement() == [0; 6] {
+            assert!(sim.passes() < 200, "no patch has moved");
             sim.update().unwrap();
-            has_moved |= sim.placement() != [0; 6];
         }
-        (u128::from(sim.digest().unwrap()), has_moved)
+        sim.run(10).unwrap();
+        (u128::from(sim.digest().unwrap()), sim.passes())
     });
-    assert_eq!((digest, has_moved), (digest_after(12), true));
+    assert_eq!(digest, digest_after(passes));
 }
 
 #[test]

@@ -8,6 +8,7 @@ use std::env::consts::EXE_SUFFIX;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::{Mutex, PoisonError};
 
 /// An example's executable. Keep it in a `static LazyLock`, so that it is built once.
 pub struct Example(PathBuf);
@@ -21,6 +22,8 @@ impl Example {
 
     /// With these cargo features beside the default ones.
     pub fn build_with(name: &str, features: &str) -> Self {
+        // On some systems even a build with nothing to do replaces the file, which another test may be running.
+        static BUILT: Mutex<Vec<(String, String)>> = Mutex::new(Vec::new());
         let test = std::env::current_exe().expect("the test's path");
         let profile_dir = test.ancestors().nth(2).expect("<profile>/deps/<test>");
         let profile = match profile_dir.file_name().and_then(OsStr::to_str) {
@@ -34,7 +37,12 @@ impl Example {
             .args(["--features", features])
             .arg("--target-dir")
             .arg(profile_dir.parent().expect("<target>/<profile>"));
-        Run::of(&mut cargo).success();
+        let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
+        let build = (name.to_owned(), features.to_owned());
+        if !built.contains(&build) {
+            Run::of(&mut cargo).success();
+            built.push(build);
+        }
         Self(profile_dir.join(format!("examples/{name}{EXE_SUFFIX}")))
     }
 
