@@ -3,6 +3,10 @@
 use crate::common::values;
 use crate::fixture::SMALL_1;
 use crate::format::{self, Column, assemble, column, records, records_of};
+use crate::mismatches::{
+    BODY, Body, Extended, Flattened, Larger, Narrower, Renamed, Smaller, Sparse, Textual, Tracked,
+    Transient,
+};
 use crate::support::*;
 use ciborium::cbor;
 use serde::de::{DeserializeOwned, Visitor};
@@ -30,35 +34,6 @@ fn with_component<T: Component + Default>() -> Container {
 fn with_resource<T: Serialize + DeserializeOwned + Send + Sync + 'static>() -> Container {
     built(|sim| Ok(sim.world_mut().register_saved::<T>("Body")?))
 }
-
-/// Declares versions of one component type.
-macro_rules! bodies {
-    ($($(#[$option:meta])* struct $Name:ident $fields:tt)*) => {$(
-        #[derive(Component, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-        #[component(name = "Body")]
-        $(#[$option])*
-        struct $Name $fields
-    )*};
-}
-
-bodies! {
-    struct Body { mass: f64, prey: Option<u32> }
-    #[component(sparse)] struct Sparse { mass: f64, prey: Option<u32> }
-    #[component(tracked)] struct Tracked { mass: f64, prey: Option<u32> }
-    #[component(transient)] struct Transient { mass: f64, prey: Option<u32> }
-    struct Smaller { mass: f64 }
-    struct Larger { mass: f64, prey: Option<u32>, charge: f64 }
-    struct Renamed { mass: f64, favourite_prey: Option<u32> }
-    struct Narrower { mass: f32, prey: Option<u8> }
-    struct Textual { mass: String, prey: Option<u32> }
-    struct Flattened { #[serde(flatten)] inner: Smaller }
-    struct Extended { #[serde(default)] charge: f64, prey: Option<u64>, mass: f64 }
-}
-
-const BODY: Body = Body {
-    mass: 0.1,
-    prey: Some(7),
-};
 
 fn one_body() -> Vec<u8> {
     assemble(&records_of(&[column("Body", [BODY])], &[]))

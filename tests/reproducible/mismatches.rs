@@ -120,7 +120,7 @@ macro_rules! bodies {
         #[derive(Component, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
         #[component(name = "Body")]
         $(#[$option])*
-        struct $Name $fields
+        pub struct $Name $fields
     )*};
 }
 
@@ -135,10 +135,10 @@ bodies! {
     struct Narrower { mass: f32, prey: Option<u8> }
     struct Textual { mass: String, prey: Option<u32> }
     struct Flattened { #[serde(flatten)] inner: Smaller }
-    struct Extended { #[serde(default)] charge: f64, prey: Option<u64>, mass: f64 }
+    struct Extended { #[serde(default)] pub charge: f64, pub prey: Option<u64>, pub mass: f64 }
 }
 
-const BODY: Body = Body {
+pub const BODY: Body = Body {
     mass: 0.1,
     prey: Some(7),
 };
