@@ -57,13 +57,21 @@ const FILES: [&str; 14] = [
 ];
 
 libfuzzer_sys::fuzz_target!(
-    init: seeds::plant("example_files", FILES),
-    |input: &[u8]| check(input)
+    init: seeds::plant("example_files", FILES.map(accepted)),
+    |input: &[u8]| {
+        check(input);
+    }
 );
 
-fn check(input: &[u8]) {
+fn accepted(file: &str) -> &str {
+    assert!(check(file.as_bytes()), "a seed is refused: {file}");
+    file
+}
+
+/// Returns whether the file was accepted.
+fn check(input: &[u8]) -> bool {
     let Some((&choice, content)) = input.split_first() else {
-        return;
+        return false;
     };
     let choice = usize::from(choice % 8);
     match choice / 2 {
@@ -78,7 +86,10 @@ fn check(input: &[u8]) {
 }
 
 /// A refusal names the file, and what is accepted reads the same as other programs would save it.
-fn check_forms<T: PartialEq + Debug>(content: &[u8], read: impl Fn(&Path) -> Result<T, String>) {
+fn check_forms<T: PartialEq + Debug>(
+    content: &[u8],
+    read: impl Fn(&Path) -> Result<T, String>,
+) -> bool {
     let file = tempfile::NamedTempFile::new().unwrap();
     let read = |content: &[u8]| {
         std::fs::write(&file, content).unwrap();
@@ -97,6 +108,7 @@ fn check_forms<T: PartialEq + Debug>(content: &[u8], read: impl Fn(&Path) -> Res
         }
         (Ok(_), Err(_)) => {}
     }
+    first.is_ok()
 }
 
 type Atoms = Vec<(u64, Vector, Vector)>;
