@@ -149,13 +149,16 @@ fn resume_patches(root: &Path) -> Result<(), Error> {
     sim.finish_recording()
 }
 
+#[derive(serde::Serialize)]
+struct Rate(u8);
+
 /// Runs with a rate above `highest` fail, and so are left to do.
 fn sweep(root: &Path, highest: u8) -> Result<(), Error> {
-    let run = |&rate: &u8, sim: &mut Container| match rate <= highest {
+    let run = |rate: &Rate, sim: &mut Container| match rate.0 <= highest {
         true => Ok(sim.run(PASSES)?),
         false => Err("killed".into()),
     };
-    let sweep = Sweep::new(out(root), [1, 2], [1], tables);
+    let sweep = Sweep::new(out(root), [Rate(1), Rate(2)], [1], tables);
     (sweep.run(builder(), |_, builder| builder.build(), run)).map(drop)
 }
 

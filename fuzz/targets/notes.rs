@@ -5,6 +5,7 @@
 use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
+use weft_ecs::Error;
 use weft_ecs::serde_json::{self, Value};
 use weft_ecs_fuzz::killed_runs::{self, Files, KilledRun};
 use weft_ecs_fuzz::seeds;
@@ -87,8 +88,9 @@ fn check(input: &[u8]) -> bool {
     let allowed = MOST_OTHER_MEMORY + MOST_MEMORY_PER_BYTE * text.len() as u64;
     assert!(memory <= allowed, "{memory} bytes for {}", text.len());
     match &resumed {
-        Ok(()) if denies_the_start(text) => {}
+        Ok(()) if tells_of_another_start(text, &run.files[Path::new(path)]) => {}
         Ok(()) => assert_eq!(killed_runs::table(root), run.unbroken_table),
+        Err(Error::NewerCheckpoint { .. }) => {}
         Err(error) => {
             let message = error.to_string();
             assert!(message.contains(root.to_str().unwrap()), "{message}");
@@ -105,9 +107,15 @@ fn unpack(files: &Files, root: &Path) {
     }
 }
 
-/// A well-formed note that the starting state has no rows yet is believed, and they are written again.
-fn denies_the_start(text: &[u8]) -> bool {
-    let denies = |note: Value| note.to_string().contains(r#""has_started":false"#);
+/// A journal has no checksum. So a well-formed note is believed if it says that the run began from another state, or
+/// that the starting state has no rows yet.
+fn tells_of_another_start(text: &[u8], original: &[u8]) -> bool {
+    let original = String::from_utf8_lossy(original);
+    let tells = |note: Value| {
+        let fingerprint = note["Start"]["fingerprint"].as_str();
+        fingerprint.is_some_and(|it| !original.contains(it))
+            || note.to_string().contains(r#""has_started":false"#)
+    };
     let mut notes = serde_json::Deserializer::from_slice(text).into_iter();
-    notes.any(|note| note.is_ok_and(denies))
+    notes.any(|note| note.is_ok_and(tells))
 }
