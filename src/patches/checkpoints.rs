@@ -133,6 +133,13 @@ impl Patches {
             let file = folder.file(manifest.save, resident.patch.index);
             resident.container.load_verified(&file)?;
             resident.note_load(false);
+            let (found, listed) = (resident.container.passes(), manifest.passes);
+            if found != listed {
+                let file = file.display();
+                return Err(Error::CorruptCheckpoint {
+                    reason: format!("`{file}` has {found} passes, but the manifest says {listed}"),
+                });
+            }
             Ok(())
         });
         self.disruption = loaded.is_err().then_some("a load");

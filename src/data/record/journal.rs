@@ -119,16 +119,18 @@ impl Journal {
             return Ok(history);
         };
         let (mut file, mut line, mut len) = (BufReader::new(file), Vec::new(), 0);
+        let damaged = || folder.refusal(&format!("`{}` is damaged", self.path.display()));
         loop {
             line.clear();
             len +=
                 (file.read_until(b'\n', &mut line)).map_err(failed_to("read", &self.path))? as u64;
-            // A kill can leave half a line, on which nothing has relied.
+            // A kill can leave half a line, on which nothing has relied. But the first line is written whole, and
+            // without it the tables would pass for those of a run that never began.
             if !line.ends_with(b"\n") {
-                return Ok(history);
+                let has_start = history.fingerprint.is_some();
+                return has_start.then_some(history).ok_or_else(damaged);
             }
-            let damaged = |_| folder.refusal(&format!("`{}` is damaged", self.path.display()));
-            let entry = serde_json::from_slice(&line).map_err(damaged)?;
+            let entry = serde_json::from_slice(&line).map_err(|_| damaged())?;
             history.saved_files +=
                 usize::from(matches!(&entry, Entry::Checkpoint(it) if it.is_file));
             match entry {
