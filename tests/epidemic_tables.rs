@@ -68,10 +68,7 @@ impl Study {
 fn recording_changes_no_result_and_its_tables_agree() {
     let study = Study::new();
     let plain = study.run("--people 20000 --passes 70 --seed 3").success();
-    // Another platform's logarithm can give another run.
-    if cfg!(target_os = "linux") {
-        assert_eq!(plain.value("digest"), "2749973ecc0ab8c9be91f8777c3592a6");
-    }
+    assert_eq!(plain.value("digest"), "2749973ecc0ab8c9be91f8777c3592a6");
     let recorded = study.run("--people 20000 --passes 70 --seed 3 --record out");
     assert_eq!(recorded.success().stdout, plain.stdout);
     study.assert_consistent("out");

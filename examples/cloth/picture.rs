@@ -1,7 +1,7 @@
 //! Drawing the threads from above and to one side. The tautest are orange, and the far ones are pale.
 
 use crate::report::{largest, threads};
-use glam::{DMat3, DVec2, DVec3};
+use glam::{DQuat, DVec2, DVec3};
 use weft_ecs::prelude::*;
 
 pub const WIDTH: usize = 480;
@@ -12,7 +12,12 @@ const TAUT: DVec3 = DVec3::new(240.0, 110.0, 20.0);
 
 /// Rows of red, green and blue.
 pub fn draw(world: &World) -> Vec<[u8; 3]> {
-    let turn = DMat3::from_rotation_x(0.45) * DMat3::from_rotation_y(-0.4);
+    // glam's `from_rotation_x` would use the platform's sine and cosine, whose last bits vary.
+    let rotation = |axis: DVec3, angle: f64| {
+        let (sine, cosine) = libm::sincos(angle / 2.0);
+        DQuat::from_vec4((axis * sine).extend(cosine))
+    };
+    let turn = rotation(DVec3::X, 0.45) * rotation(DVec3::Y, -0.4);
     let mut lines = threads(world);
     for (ends, _) in &mut lines {
         *ends = ends.map(|end| turn * end);

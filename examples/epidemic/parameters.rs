@@ -1,5 +1,6 @@
 //! The numbers of the model, and what is drawn from them. A pass is a day.
 
+use libm::{cosf, expf, logf};
 use rand::{Rng, RngExt};
 use std::f32::consts::TAU;
 
@@ -35,11 +36,11 @@ pub const ILLNESS: Delay = Delay(2.0, 0.25);
 pub const WAIT_FOR_DIAGNOSIS: Delay = Delay(0.9, 0.4);
 
 impl Delay {
-    /// Whole days, and at least one.
+    /// Whole days, and at least one. Unlike the methods of `f32`, `libm` gives the same bits on every platform.
     pub fn draw(&self, random: &mut impl Rng) -> u64 {
-        let radius = (-2.0 * (1.0 - random.random::<f32>()).ln()).sqrt();
-        let normal = radius * (TAU * random.random::<f32>()).cos();
-        ((self.0 + self.1 * normal).exp().round() as u64).max(1)
+        let radius = (-2.0 * logf(1.0 - random.random::<f32>())).sqrt();
+        let normal = radius * cosf(TAU * random.random::<f32>());
+        (expf(self.0 + self.1 * normal).round() as u64).max(1)
     }
 }
 
@@ -49,7 +50,9 @@ pub fn happens(chance: f32, random: &mut impl Rng) -> bool {
 }
 
 pub fn chance_of_dying(age: u8) -> f32 {
-    0.02 * (f32::from(age) / 80.0).powi(4)
+    // `powi` may round in another way on another platform.
+    let square = |x: f32| x * x;
+    0.02 * square(square(f32::from(age) / 80.0))
 }
 
 /// To how many of `people` something happens today. It is rounded at random, which keeps the mean.
