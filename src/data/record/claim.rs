@@ -128,8 +128,13 @@ impl Claim {
             return Ok(());
         }
         let path = self.folder.notes().join(LOCK);
-        let file = (File::options().append(true).create(true).open(&path))
-            .map_err(failed_to("create", &path))?;
+        // Windows cannot lock a file that is open only for appending.
+        let file = (File::options()
+            .read(true)
+            .append(true)
+            .create(true)
+            .open(&path))
+        .map_err(failed_to("create", &path))?;
         match file.try_lock() {
             Ok(()) => self.lock = Some(Lock(file)),
             Err(TryLockError::WouldBlock) => {
