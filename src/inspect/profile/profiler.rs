@@ -1,4 +1,4 @@
-//! Takes each pass from the span_log, and decides how much the next may be measured.
+//! Takes each pass from the span log, and decides how much the next may be measured.
 
 use super::Profile;
 use super::events::Resolver;
@@ -79,7 +79,7 @@ impl ProfileHook for Profiler {
             self.passes_to_skip -= 1;
             return None;
         }
-        // A world that was taken out of the container during a pass has kept the old span_log.
+        // A world that was taken out of the container during a pass has kept the old span log.
         if workers > self.workers || Arc::get_mut(&mut self.span_log).is_none() {
             self.workers = self.workers.max(workers);
             self.span_log = Arc::new(SpanLog::new(self.workers));
