@@ -88,6 +88,28 @@ fn an_inconsistent_layer_is_refused_with_its_cause() -> Result<(), Error> {
 }
 
 #[test]
+fn a_container_that_does_not_know_a_layer_is_told_how_to_load_it() -> Result<(), Error> {
+    let (mut saved, mut file) = (town([3, 2])?, Vec::new());
+    let resident = saved.world_mut().spawn_in::<Town>([2, 1], ())?.unwrap();
+    saved.save_to(&mut file)?;
+
+    let mut sim = container(1, Dispatch::Inline);
+    assert_fails(
+        sim.load_from(&*file),
+        "`occupancy of town` is unknown here; call `add_occupancy` for that layer first, or add a system that uses it",
+    );
+    assert!(sim.world().is_empty());
+    // The shape comes from the checkpoint.
+    (sim.world_mut()).add_occupancy::<Town>(Lattice::bounded([1, 1])?)?;
+    sim.load_from(&*file)?;
+    assert_eq!(
+        sim.world().occupancy::<Town>()?.cell_of(resident),
+        Some([2, 1])
+    );
+    Ok(())
+}
+
+#[test]
 fn a_field_with_too_few_values_is_refused() -> Result<(), Error> {
     let mut sim = container(1, Dispatch::Inline);
     sim.world_mut().register_saved::<Field<u8, 2>>("soil")?;
