@@ -61,6 +61,7 @@ impl Twin {
     pub fn update(&mut self) {
         if self.rows.census.is_empty() {
             self.record_state(true);
+            self.record_letters();
         }
         self.passes += 1;
         let due = self.calendar.remove(&self.passes).unwrap_or_default();
@@ -83,13 +84,18 @@ impl Twin {
             news.fresh_letters.retain(|_| has_run);
         }
         self.record_state(self.passes.is_multiple_of(2));
+        self.record_letters();
+    }
+
+    fn record_letters(&mut self) {
         let letters = take(&mut self.news[RECORDING].letters);
         (self.rows.letters).extend(letters.into_iter().map(|text| vec![self.passes, text]));
     }
 
-    /// As in a new folder, to which every agent is new.
+    /// As in a new folder, to which every agent is new, and no letter that has arrived.
     pub fn record_afresh(&mut self) {
         self.rows = Rows::default();
+        self.news[RECORDING].letters.clear();
         self.news[RECORDING].paid = self.view.agents.keys().copied().collect();
     }
 
