@@ -10,6 +10,7 @@ use super::writer::{SharedWriter, Turn};
 use crate::base::error::Error;
 use crate::container::{Container, Moment, RecordingHook};
 use crate::system::IntoSystems;
+use crate::world::BuiltIn;
 use std::time::{Duration, Instant};
 
 /// How far the files may lag behind a slow run, for those who watch it.
@@ -290,6 +291,8 @@ impl Recording {
     }
 
     fn before_stages(&mut self, container: &mut Container) -> Result<(), Error> {
+        self.catch_up(container)?;
+        let is_first_pass = !self.ledger.has_started;
         self.start(container)?;
         let (passes, ambient) = (container.passes(), &container.world().ambient);
         self.ledger.note_seed(passes, ambient.seed)?;
@@ -307,7 +310,25 @@ impl Recording {
                 Turn::Rest
             };
             writer.check()
-        })
+        })?;
+        if is_first_pass {
+            self.skip_the_start(container);
+        }
+        Ok(())
+    }
+
+    /// What changed just before the starting state must not get a second row. It has the present tick, which is over
+    /// when the stages begin. Only a handler of `timing` could still use that tick, and then no change may be skipped.
+    fn skip_the_start(&self, container: &mut Container) {
+        let (schedule, world) = container.schedule_and_world();
+        if world.is_awaited(BuiltIn::Timing) {
+            return;
+        }
+        for carrier in &self.carriers {
+            if let Some(system) = schedule.find(&carrier.handle) {
+                system.note_run(world.ambient.time, world.store.ticks.now);
+            }
+        }
     }
 
     /// Runs the tables whose turn has not been taken.

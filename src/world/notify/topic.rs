@@ -59,6 +59,11 @@ impl World {
         self.release_topics();
     }
 
+    /// Whether a handler that may change the state listens to the topic.
+    pub(crate) fn is_awaited(&self, topic: BuiltIn) -> bool {
+        self.listeners.topics.is_awaited[topic as usize]
+    }
+
     #[inline]
     pub(crate) fn publish_built_in<T: Send + Sync + 'static>(
         &mut self,
