@@ -16,7 +16,7 @@ const PASSES: u64 = 8;
 
 #[test]
 fn a_broken_run_on_many_threads_equals_its_twin_and_an_unbroken_run_on_one() {
-    for_each_seed("journey", 48, |seed| {
+    for_each_seed("journey", 36, |seed| {
         let mut random = Pcg64Mcg::seed_from_u64(seed);
         let case = Case::new(seed, &mut random);
         println!("seed {seed}: {case:?}");

@@ -43,3 +43,41 @@ pub fn finish_and_check(sim: &mut Container, folder: &Path, expected: &Rows) -> 
     assert_eq!(read("letters")?, expected.letters, "the letters");
     Ok(())
 }
+
+/// Records two passes of a town of two that the set-up has spawned.
+fn check_payments(
+    prepare: fn(&mut World, Entity) -> SystemResult,
+    expected: &[[u64; 3]],
+) -> SystemResult {
+    let (mut sim, folder) = (crate::one_thread().build()?, tempfile::tempdir()?);
+    let [_, second] = [0, 1].map(|id| sim.world_mut().spawn((Name(id), Wealth(0))));
+    prepare(sim.world_mut(), second)?;
+    record(&mut sim, folder.path())?;
+    sim.run(2)?;
+    let rows = Rows {
+        census: (0..=2).map(|pass| vec![pass, 2, 0, 0]).collect(),
+        payments: expected.iter().map(|row| row.to_vec()).collect(),
+        letters: Vec::new(),
+    };
+    finish_and_check(&mut sim, folder.path(), &rows)
+}
+
+#[test]
+fn the_starting_state_is_no_change_in_the_next_rows() -> SystemResult {
+    check_payments(|_, _| Ok(()), &[[0, 0, 0], [0, 1, 0]])
+}
+
+/// Such a change has the tick of the set-up, so that gets its rows again.
+#[cfg(feature = "topics")]
+#[test]
+fn a_change_between_the_starting_state_and_the_first_stage_is_not_lost() -> SystemResult {
+    let prepare = |world: &mut World, agent: Entity| -> SystemResult {
+        world.subscribe(Handler::topic("timing", move |world, topic| {
+            if topic.payload::<Time>().unwrap().pass() == 0 {
+                world.insert(agent, Wealth(7)).unwrap();
+            }
+        }))?;
+        Ok(())
+    };
+    check_payments(prepare, &[[0, 0, 0], [0, 1, 0], [2, 0, 0], [2, 1, 7]])
+}
