@@ -8,7 +8,7 @@ use crate::{for_each_seed, mix, one_thread, some_threads, tables, town};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use std::path::{Path, PathBuf};
-use weft_ecs::checkpoint::{Origin, Snapshot};
+use weft_ecs::checkpoints::{Origin, Snapshot};
 use weft_ecs::prelude::*;
 use weft_ecs::{Digest, Error};
 

@@ -22,7 +22,7 @@ pub fn record(sim: &mut Container, folder: &Path) -> Result<(), Error> {
     };
     let tables = Tables::new()
         .series("census", census)
-        .entities::<(&Name, &Wealth), Changed<Wealth>>("payments")
+        .entities_filtered::<(&Name, &Wealth), Changed<Wealth>>("payments")
         .every(2)
         .events::<Letter>("letters");
     sim.record(Folder::new(folder, Format::Csv), tables)
