@@ -61,6 +61,7 @@ impl Schedule {
     #[cold]
     fn rebuild_plan(&mut self, world: &World) -> Result<(), Error> {
         self.graph.check_targets()?;
+        self.warn_of_empty_sets(world);
         self.steps.clear();
         let order = self.graph.order();
         let placed;

@@ -7,6 +7,7 @@ use super::set_gates::SetGates;
 use super::systems::Schedule;
 use crate::base::access::Access;
 use crate::base::error::Error;
+use crate::base::log::Level;
 use crate::plan::{Kind, Node, Ordered, Placed};
 use crate::system::{Runner, SetConfig, SystemHandle, SystemId};
 use crate::world::World;
@@ -54,6 +55,19 @@ impl Schedule {
             self.push(runner);
         }
         Ok(())
+    }
+
+    /// A condition that governs no system is probably on a misspelt name, whose systems then run without it.
+    pub(super) fn warn_of_empty_sets(&mut self, world: &World) {
+        for (set, id) in &self.conditional_sets {
+            if self.graph.members_of_set(set).next().is_none() && !self.empty_sets.contains(id) {
+                self.empty_sets.push(*id);
+                let warning = format!(
+                    "set `{set}` has a condition but no system; check the name that `in_set` is given"
+                );
+                (world.ambient.logger).write(Level::Warning, None, &warning);
+            }
+        }
     }
 
     /// As [`runners`](Self::runners), without those of sets.

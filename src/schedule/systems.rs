@@ -53,6 +53,8 @@ pub(crate) struct Schedule {
     pub(super) graph: Graph,
     /// The runner of each set that has conditions.
     pub(super) conditional_sets: BTreeMap<SystemSet, SystemId>,
+    /// Those of them that have been found without a member, and warned of.
+    pub(super) empty_sets: Vec<SystemId>,
     pub(super) next_id: u64,
     /// Keys the random numbers of the next unnamed system. Unlike `next_id`, a checkpoint restores it.
     pub(crate) systems_added: u64,
@@ -81,6 +83,7 @@ impl Schedule {
             is_plan_current: true,
             graph: Graph::default(),
             conditional_sets: BTreeMap::new(),
+            empty_sets: Vec::new(),
             next_id: 0,
             systems_added: 0,
             name_numbers: FxHashMap::default(),

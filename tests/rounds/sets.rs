@@ -261,3 +261,20 @@ fn a_set_is_not_exported_as_a_system() -> TestResult {
     assert_eq!(sim.export()?["Systems"].to_string(), r#"{"member":null}"#);
     Ok(())
 }
+
+#[test]
+fn a_condition_on_a_set_without_systems_is_warned_of_once() -> TestResult {
+    let (mut sim, log) = logging(Container::builder());
+    sim.configure_set(SetConfig::new("floods").run_if(is_zero))?;
+    sim.configure_set(SetConfig::new("droughts").run_if(is_zero))?;
+    sim.add_systems((idle("a").in_set("flood"), idle("b").in_set("droughts")))?;
+    sim.update()?;
+    sim.add_system(idle("c"))?;
+    sim.update()?;
+    let log = log.lock().unwrap();
+    assert!(
+        log.len() == 1 && log[0].contains("`floods` has a condition but no system"),
+        "{log:?}"
+    );
+    Ok(())
+}

@@ -179,7 +179,9 @@ impl Ledger {
                      earlier load; call `finish_recording` before the load, and record into a new folder",
                 ));
             }
-            (false, false) if is_loaded => "it holds a run that has no note of the loaded state",
+            (false, false) if is_loaded => {
+                "it holds a run that has no note of the loaded state (each branch needs a folder of its own, unless a `Sweep` records them)"
+            }
             (false, false) => "it holds a run with another seed, model or start",
             _ if history.has_ended => {
                 "it holds a run that has ended, which only its own checkpoints resume"

@@ -237,7 +237,7 @@ impl Table {
         let mut names = FxHashSet::default();
         if let Some(twin) = columns.iter().find(|column| !names.insert(&column.name)) {
             return Err(format!(
-                "have two columns named `{}`, in `{}`; rename a field or a type, as `#[serde(rename)]` and `#[component(name)]` can",
+                "have two columns named `{}`, in `{}`; rename a field or a type, as `#[serde(rename)]` and `#[component(name)]` can (a bare number is named `value`, so put it in a struct)",
                 twin.name, self.name
             ));
         }
