@@ -8,8 +8,8 @@ use crate::store::{Bundle, ComponentId, Store};
 use crate::world::World;
 use crate::world::resources::ResourceId;
 
-/// A cascade meets each link once, unless handlers make new ones as it goes. It counts as endless after this many
-/// turns for each link that the world had, and the spare turns.
+/// A cascade meets each link once, unless handlers make new ones as it goes. It counts as endless once it has this
+/// many turns, done or waiting, for each link that the world had, and the spare turns.
 const TURNS_PER_LINK: usize = 4;
 const SPARE_TURNS: usize = 100_000;
 
@@ -111,7 +111,7 @@ impl World {
         {
             let mut settled = Ok(());
             panics.catch(|| {
-                settled = if next - first < most_turns {
+                settled = if self.orphan_count() - first <= most_turns {
                     self.settle_orphan(source, component)
                 } else {
                     Err(self.end_endless_cascade(next, component, most_turns))
