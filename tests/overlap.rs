@@ -368,54 +368,6 @@ fn two_containers_on_one_pool_both_progress_while_one_runs_until_the_other_signa
     });
 }
 
-/// Runs one pass in each of `count` containers, each from a thread of its own, on a pool with one worker.
-fn share_one_worker(count: usize, system: impl Fn() + Clone + Send + Sync + 'static) {
-    without_hanging(move || {
-        let (pool, ready) = (pool_of(1), Meeting::of(count));
-        thread::scope(|scope| {
-            for _ in 0..count {
-                let mut container = Container::builder().pool(pool.clone()).build().unwrap();
-                container.add_system(system.clone()).unwrap();
-                let ready = &ready;
-                scope.spawn(move || {
-                    ready.attend();
-                    container.update().unwrap();
-                });
-            }
-        });
-    });
-}
-
-#[test]
-fn the_passes_of_many_containers_do_not_pile_up_on_a_workers_stack() {
-    static DEPTH: AtomicUsize = AtomicUsize::new(0);
-    static DEEPEST: AtomicUsize = AtomicUsize::new(0);
-    share_one_worker(32, || {
-        DEEPEST.fetch_max(DEPTH.fetch_add(1, SeqCst) + 1, SeqCst);
-        // This is what a worker does while it waits for a helper.
-        for _ in 0..20 {
-            thread::yield_now();
-            rayon::yield_now();
-        }
-        DEPTH.fetch_sub(1, SeqCst);
-    });
-    // The limit is 2, and rises slowly while no pass ends, as on a machine that stalls.
-    assert!(DEEPEST.load(SeqCst) <= 8, "{DEEPEST:?} passes were nested");
-}
-
-#[test]
-fn passes_that_fill_a_pool_can_wait_for_one_that_is_outside() {
-    static BEGUN: AtomicUsize = AtomicUsize::new(0);
-    share_one_worker(3, || {
-        BEGUN.fetch_add(1, SeqCst);
-        while BEGUN.load(SeqCst) < 3 {
-            thread::yield_now();
-            rayon::yield_now();
-        }
-    });
-    assert_eq!(BEGUN.load(SeqCst), 3);
-}
-
 #[test]
 fn rayon_code_inside_a_system_runs_on_the_containers_pool() {
     // With the default dispatch, later passes may be light enough to stay on the calling thread.

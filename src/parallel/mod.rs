@@ -1,6 +1,5 @@
 //! The thread pool, and fork-join on it.
 
-mod admission;
 mod blocks;
 mod cores;
 mod cost;

@@ -1,6 +1,5 @@
 //! A container's threads.
 
-use super::admission::Admission;
 use super::cores::machine_cores;
 use super::policy::{Dispatch, Leaning, Policy};
 use super::threads::{StackSize, start_default_pool};
@@ -66,22 +65,14 @@ impl Pool {
 
     /// rayon's code is large, and is compiled anew for each type of closure.
     fn enter_erased(&self, work: &mut (dyn FnMut() + Send)) {
-        let admission = self.admit_outsider();
         match &self.threads {
             Some(pool) => pool.install(work),
-            None if admission.is_none() => work(),
-            None => rayon::join(work, || ()).0,
+            None if rayon::current_thread_index().is_some() => work(),
+            None => {
+                self.start().unwrap_or_else(|error| panic!("{error}"));
+                rayon::join(work, || ()).0
+            }
         }
-    }
-
-    /// `None` on a worker of any pool. It must not sleep, since it may have others' work further down its stack.
-    fn admit_outsider(&self) -> Option<Admission> {
-        if rayon::current_thread_index().is_some() {
-            return None;
-        }
-        self.start().unwrap_or_else(|error| panic!("{error}"));
-        let address = (self.threads.as_ref()).map_or(0, |pool| Arc::as_ptr(pool).addr());
-        Some(Admission::wait_for(address, self.thread_count()))
     }
 
     /// Has each thread call `job` when it comes free, and waits for none. The pool must have been started.
