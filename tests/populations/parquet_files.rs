@@ -20,13 +20,16 @@ fn message(error: Error) -> String {
     without_folder(error, sample("x").parent().unwrap())
 }
 
-fn part(columns: &[(&str, &[i64])]) -> Vec<u8> {
-    let array = |values: &[i64]| Arc::new(Int64Array::from(values.to_vec())) as ArrayRef;
-    let batch =
-        RecordBatch::try_from_iter(columns.iter().map(|(name, it)| (name, array(it)))).unwrap();
+fn parquet_bytes<'a>(columns: impl IntoIterator<Item = (&'a str, ArrayRef)>) -> Vec<u8> {
+    let batch = RecordBatch::try_from_iter(columns).unwrap();
     let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), None).unwrap();
     writer.write(&batch).unwrap();
     writer.into_inner().unwrap()
+}
+
+fn part(columns: &[(&str, &[i64])]) -> Vec<u8> {
+    let array = |values: &[i64]| Arc::new(Int64Array::from(values.to_vec())) as ArrayRef;
+    parquet_bytes(columns.iter().map(|&(name, values)| (name, array(values))))
 }
 
 #[test]
@@ -177,11 +180,8 @@ fn a_number_that_means_missing_is_found_among_singles() {
         rain: Option<f32>,
     }
     let rain = Arc::new(arrow_array::Float32Array::from(vec![-99.9, 2.5])) as ArrayRef;
-    let batch = RecordBatch::try_from_iter([("rain", rain)]).unwrap();
-    let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), None).unwrap();
-    writer.write(&batch).unwrap();
     let files = Files::new();
-    let file = InputFile::new(files.write("rain.parquet", writer.into_inner().unwrap()));
+    let file = InputFile::new(files.write("rain.parquet", parquet_bytes([("rain", rain)])));
     let rows = rows_of::<Row>(file.missing(["-99.9"])).unwrap();
     assert!(rows.iter().map(|row| row.rain).eq([None, Some(2.5)]));
 }
