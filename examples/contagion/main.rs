@@ -20,7 +20,7 @@ use std::fmt::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
-use support::{Failure, Profiling, Threads};
+use support::{Failure, Profiling, Threads, probability};
 
 /// An epidemic on a network. A case is infectious for one day, the day after its infection.
 #[derive(Parser)]
@@ -47,12 +47,6 @@ struct Options {
     threads: Threads,
     #[command(flatten)]
     profiling: Profiling,
-}
-
-fn probability(text: &str) -> Result<f64, &'static str> {
-    (text.parse().ok())
-        .filter(|chance| (0.0..=1.0).contains(chance))
-        .ok_or("expected a number from 0 to 1, such as 0.3")
 }
 
 fn main() -> ExitCode {

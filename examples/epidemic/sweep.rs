@@ -1,7 +1,7 @@
 //! Runs for several transmission rates and seeds, in one set of tables.
 
 use crate::model::Rate;
-use crate::support::{Failure, OutputFile, note};
+use crate::support::{Failure, OutputFile, note, probability};
 use crate::{chart, start, tables};
 use clap::{Args, value_parser};
 use std::path::PathBuf;
@@ -11,7 +11,7 @@ use weft_ecs::data::{Folder, Sweep};
 #[derive(Args)]
 pub struct Sweeping {
     /// Run for each of these transmission rates, such as 0.012,0.016,0.02, and each seed
-    #[arg(long, value_name = "RATES", value_delimiter = ',', value_parser = rate, requires = "record")]
+    #[arg(long, value_name = "RATES", value_delimiter = ',', value_parser = probability, requires = "record")]
     #[arg(conflicts_with_all = ["Checkpoints", "Profiling", "csv", "cases"])]
     pub sweep: Vec<f64>,
     /// How many seeds a sweep has, from --seed on
@@ -21,15 +21,6 @@ pub struct Sweeping {
     /// Draw the infectious of a sweep's runs in this SVG file
     #[arg(long, value_name = "FILE")]
     pub chart: Option<PathBuf>,
-}
-
-fn rate(text: &str) -> Result<f64, &'static str> {
-    let rate = text
-        .trim()
-        .parse()
-        .ok()
-        .filter(|rate| (0.0..=1.0).contains(rate));
-    rate.ok_or("a rate is a number from 0 to 1, such as 0.016")
 }
 
 #[derive(serde::Serialize)]

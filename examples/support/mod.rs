@@ -70,6 +70,13 @@ pub struct Threads {
     threads: Option<u16>,
 }
 
+/// Parses an option that is a number from 0 to 1. Use it as a `value_parser`.
+pub fn probability(text: &str) -> Result<f64, &'static str> {
+    (text.trim().parse().ok())
+        .filter(|chance| (0.0..=1.0).contains(chance))
+        .ok_or("expected a number from 0 to 1, such as 0.02")
+}
+
 /// Parses the command line, runs `simulate`, and prints its report on stdout or its failure on stderr.
 /// Before `simulate` can touch a file, it refuses options whose paths overlap.
 ///
