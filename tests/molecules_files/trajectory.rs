@@ -59,7 +59,8 @@ fn a_killed_run_resumes_with_each_frame_once() {
     child.kill().unwrap();
     child.wait().unwrap();
 
-    let end = steps(&folder.read("run.xyz")).last().unwrap() + 20;
+    // The kill may have cut the last step's number short.
+    let end = steps(&folder.read("run.xyz")).iter().max().unwrap() + 20;
     (folder.run(&format!("--load run --until {end} {FILMED}"))).success();
     assert!(folder.read("run.xyz") == unbroken(end));
 }
