@@ -14,12 +14,8 @@ use weft_ecs::prelude::*;
 
 static CLOTH: LazyLock<Example> = LazyLock::new(|| Example::build("cloth"));
 
-fn run_in(folder: &TempDir, options: &str) -> Run {
-    Run::of(CLOTH.command().current_dir(folder).args(options.split(' ')))
-}
-
 fn run(options: &str) -> Run {
-    run_in(&TempDir::new().unwrap(), options)
+    CLOTH.run_in(TempDir::new().unwrap(), options)
 }
 
 /// The radius at its lowest point that gives a curve this length. A smaller radius makes a longer curve.
@@ -102,12 +98,15 @@ fn any_thread_count_prints_the_same_and_another_seed_differs() {
 fn a_resumed_run_equals_an_unbroken_one() {
     const START: &str = "--columns 5 --rows 4 --tolerance 0.02 --seed 7";
     let folder = TempDir::new().unwrap();
-    run_in(
-        &folder,
-        &format!("{START} --passes 7 --threads 8 --save cloth"),
-    )
-    .success();
-    let resumed = run_in(&folder, "--load cloth --until 11 --threads 1").success();
+    CLOTH
+        .run_in(
+            &folder,
+            &format!("{START} --passes 7 --threads 8 --save cloth"),
+        )
+        .success();
+    let resumed = CLOTH
+        .run_in(&folder, "--load cloth --until 11 --threads 1")
+        .success();
     assert_eq!(
         [resumed.value("knots"), resumed.value("edges")],
         ["20", "31"]
@@ -118,12 +117,13 @@ fn a_resumed_run_equals_an_unbroken_one() {
 #[test]
 fn a_tolerance_out_of_reach_breaches_the_cap_in_every_substep_and_the_count_is_saved() {
     let folder = TempDir::new().unwrap();
-    run_in(
-        &folder,
-        "--columns 3 --rows 3 --tolerance 1e-30 --passes 1 --save cloth",
-    )
-    .success();
-    let resumed = run_in(&folder, "--load cloth --passes 1").success();
+    CLOTH
+        .run_in(
+            &folder,
+            "--columns 3 --rows 3 --tolerance 1e-30 --passes 1 --save cloth",
+        )
+        .success();
+    let resumed = CLOTH.run_in(&folder, "--load cloth --passes 1").success();
     let counts = ["cap breaches", "most rounds", "rounds"].map(|key| resumed.value(key));
     assert_eq!(counts, ["8", "400", "3200"]);
 }
@@ -143,11 +143,12 @@ fn a_cloth_that_is_all_hooks_takes_one_round_in_each_substep() {
 fn a_picture_shows_taut_threads_in_orange() {
     let count_blue_and_orange = |passes: u32| {
         let folder = TempDir::new().unwrap();
-        run_in(
-            &folder,
-            &format!("--columns 4 --rows 4 --passes {passes} --picture cloth.png"),
-        )
-        .success();
+        CLOTH
+            .run_in(
+                &folder,
+                &format!("--columns 4 --rows 4 --passes {passes} --picture cloth.png"),
+            )
+            .success();
         let file = std::fs::read(folder.path().join("cloth.png")).unwrap();
         let mut picture = png::Decoder::new(Cursor::new(file)).read_info().unwrap();
         let mut counts = [0, 0];

@@ -10,7 +10,7 @@ mod parameters;
 mod twin;
 
 use agreement::assert_means_agree;
-use example::{Example, Run};
+use example::Example;
 use parameters::Town;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -19,11 +19,6 @@ use twin::Twin;
 use weft_ecs::World;
 
 static EXAMPLE: LazyLock<Example> = LazyLock::new(|| Example::build("epidemic"));
-
-fn run_in(folder: &TempDir, options: &str) -> Run {
-    let mut command = EXAMPLE.command();
-    Run::of(command.current_dir(folder).args(options.split(' ')))
-}
 
 /// The fields of each line but the header.
 fn csv(folder: &TempDir, file: &str) -> Vec<Vec<String>> {
@@ -44,7 +39,10 @@ fn twenty_seeds_agree_with_the_twin() {
     let (mut ours, mut theirs) = (Vec::new(), Vec::new());
     for seed in 1..=20 {
         let options = format!("--people {PEOPLE} --passes {DAYS} --seed {seed} --cases cases.csv");
-        let (run, mut twin) = (run_in(&folder, &options).success(), Twin::new(&town, seed));
+        let (run, mut twin) = (
+            EXAMPLE.run_in(&folder, &options).success(),
+            Twin::new(&town, seed),
+        );
         let cases = csv(&folder, "cases.csv");
         ours.push(MEASURES.map(|measure| match measure {
             "infections" | "diagnoses" => run.number(measure),
@@ -66,7 +64,7 @@ fn twenty_seeds_agree_with_the_twin() {
 #[test]
 fn the_seed_decides_the_result_and_neither_threads_nor_a_checkpoint_do() {
     let folder = TempDir::new().unwrap();
-    let run = |options: &str| run_in(&folder, options).success();
+    let run = |options: &str| EXAMPLE.run_in(&folder, options).success();
     let straight = run("--people 20000 --passes 70 --threads 1 --csv straight.csv");
     assert!(straight.number("infections") > 100.0);
     for threads in [2, 8] {
@@ -86,7 +84,7 @@ fn the_seed_decides_the_result_and_neither_threads_nor_a_checkpoint_do() {
 fn nobody_is_infected_twice_or_by_somebody_who_is_not_yet_ill() {
     let folder = TempDir::new().unwrap();
     let options = "--people 10000 --passes 80 --cases cases.csv --csv days.csv";
-    let run = run_in(&folder, options).success();
+    let run = EXAMPLE.run_in(&folder, options).success();
     let (cases, mut infected_on) = (csv(&folder, "cases.csv"), BTreeMap::new());
     let mut first_cases = 0;
     for case in &cases {
@@ -109,10 +107,18 @@ fn nobody_is_infected_twice_or_by_somebody_who_is_not_yet_ill() {
 fn tiny_towns_run_and_bad_options_are_refused() {
     let folder = TempDir::new().unwrap();
     for people in [0, 1, 7] {
-        let run = run_in(&folder, &format!("--people {people}")).success();
+        let run = EXAMPLE
+            .run_in(&folder, &format!("--people {people}"))
+            .success();
         assert!(run.number("infections") <= f64::from(people));
     }
-    run_in(&folder, "--people -1").assert_refused("--people");
-    run_in(&folder, "--people 9 --csv absent/a").assert_refused("cannot write absent/a");
-    run_in(&folder, "--people 9 --csv a --cases a").assert_refused("two options name the file");
+    EXAMPLE
+        .run_in(&folder, "--people -1")
+        .assert_refused("--people");
+    EXAMPLE
+        .run_in(&folder, "--people 9 --csv absent/a")
+        .assert_refused("cannot write absent/a");
+    EXAMPLE
+        .run_in(&folder, "--people 9 --csv a --cases a")
+        .assert_refused("two options name the file");
 }

@@ -24,8 +24,7 @@ impl Study {
     }
 
     fn run(&self, options: &str) -> Run {
-        let mut command = EXAMPLE.command();
-        Run::of(command.current_dir(&self.0).args(options.split(' ')))
+        EXAMPLE.run_in(&self.0, options)
     }
 
     fn read(&self, file: &str) -> String {
@@ -116,8 +115,7 @@ fn an_interrupted_recording_goes_on_with_its_checkpoint() {
 
     let study = Study::new();
     let options = "--people 5000 --passes 1000000000 --record out --save run.weft --save-every 30";
-    let mut command = EXAMPLE.command();
-    command.current_dir(&study.0).args(options.split(' '));
+    let mut command = EXAMPLE.command_in(&study.0, options);
     command.stdout(std::process::Stdio::null());
     let mut child = (command.stderr(std::process::Stdio::piped()).spawn()).unwrap();
     let mut notes = BufReader::new(child.stderr.take().unwrap()).lines();

@@ -25,7 +25,7 @@ impl Folder {
     }
 
     fn run(&self, options: &str) -> Run {
-        Run::of((self.0.command().current_dir(&self.1)).args(options.split_whitespace()))
+        self.0.run_in(&self.1, options)
     }
 
     fn read(&self, file: &str) -> Vec<u8> {

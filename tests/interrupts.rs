@@ -74,9 +74,7 @@ impl Folder {
     }
 
     fn command(&self, options: &str) -> Command {
-        let mut command = self.0.example.command();
-        command.current_dir(&self.1).args(options.split(' '));
-        command
+        self.0.example.command_in(&self.1, options)
     }
 
     fn run(&self, options: &str) -> Run {
@@ -85,7 +83,7 @@ impl Folder {
 
     fn unbroken(&self, passes: u64, more: &str) -> String {
         let options = format!("{} --passes {passes} {more}", self.0.start);
-        self.run(options.trim_end()).success().stdout
+        self.run(&options).success().stdout
     }
 
     /// Starts an endless run, and signals it once it has written a line that starts with `cue`.

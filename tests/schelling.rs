@@ -6,19 +6,12 @@ mod example;
 use example::{Example, Run};
 use std::collections::BTreeMap;
 use std::io::Cursor;
-use std::path::Path;
 use std::sync::LazyLock;
 
 static SCHELLING: LazyLock<Example> = LazyLock::new(|| Example::build("schelling"));
 
-/// Files are in `folder`.
-fn run_in(folder: &Path, options: &str) -> Run {
-    let mut command = SCHELLING.command();
-    Run::of(command.current_dir(folder).args(options.split(' ')))
-}
-
 fn run(options: &str) -> Run {
-    run_in(Path::new("."), options)
+    SCHELLING.run_in(".", options)
 }
 
 #[test]
@@ -54,12 +47,15 @@ fn a_mixed_town_becomes_segregated_unless_nobody_minds() {
 #[test]
 fn a_resumed_run_equals_an_unbroken_one() {
     let folder = tempfile::tempdir().unwrap();
-    run_in(
-        folder.path(),
-        "--agents 3000 --alike 5 --passes 3 --threads 8 --save town",
-    )
-    .success();
-    let resumed = run_in(folder.path(), "--load town --until 8 --threads 1").success();
+    SCHELLING
+        .run_in(
+            folder.path(),
+            "--agents 3000 --alike 5 --passes 3 --threads 8 --save town",
+        )
+        .success();
+    let resumed = SCHELLING
+        .run_in(folder.path(), "--load town --until 8 --threads 1")
+        .success();
     assert_eq!(
         resumed.stdout,
         run("--agents 3000 --alike 5 --passes 8").stdout
@@ -80,7 +76,9 @@ fn the_smallest_towns_run() {
 #[test]
 fn a_picture_has_a_square_for_each_cell() {
     let folder = tempfile::tempdir().unwrap();
-    run_in(folder.path(), "--agents 800 --passes 2 --picture town.png").success();
+    SCHELLING
+        .run_in(folder.path(), "--agents 800 --passes 2 --picture town.png")
+        .success();
     let file = std::fs::read(folder.path().join("town.png")).unwrap();
     let mut reader = png::Decoder::new(Cursor::new(file)).read_info().unwrap();
     let mut bytes = vec![0; reader.output_buffer_size().unwrap()];

@@ -68,10 +68,6 @@ fn contents(folder: &Path) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
     found
 }
 
-fn run_in(example: &Example, folder: &TempDir, options: &str) -> Run {
-    Run::of((example.command().current_dir(folder)).args(options.split_whitespace()))
-}
-
 /// The examples that are built on `examples/support`. No other may take a path.
 fn examples_with_files() -> Vec<String> {
     let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples");
@@ -127,7 +123,7 @@ fn every_pair_of_options_in_every_example_is_refused_before_anything_changes() {
             for [first, second] in overlaps.iter().filter(|_| a != b) {
                 let given = [format!("{a} {first}"), format!("{b} {second}")];
                 let line = format!("{} {}", given.join(" "), required_options(&name, [a, b]));
-                let run = run_in(&example, &folder, &line.replace("FILE ", ""));
+                let run = example.run_in(&folder, &line.replace("FILE ", ""));
                 // Some options exclude each other whatever their paths.
                 if run.stderr.contains("cannot be used with") {
                     break;
@@ -153,7 +149,9 @@ fn paths_that_destroy_nothing_are_allowed() {
         "--people 9 --csv /dev/null --cases /dev/null --trace /dev/null --report /dev/null",
         "--people 9 --csv dangling --cases hard",
     ] {
-        run_in(&EPIDEMIC, &folder, &format!("--passes 1 {options}")).success();
+        EPIDEMIC
+            .run_in(&folder, &format!("--passes 1 {options}"))
+            .success();
     }
     assert!(folder.path().join("new").is_file() && folder.path().join("dangling").is_symlink());
 }
@@ -167,11 +165,13 @@ fn standard_output_takes_several_outputs_even_when_it_is_a_file() {
         command.stdout(File::create(folder.path().join("out")).unwrap());
         Run::of(command.current_dir(&folder).args(options.split(' ')))
     };
-    let apart = run_in(&EPIDEMIC, &folder, "--people 9 --csv a --cases b").success();
+    let apart = EPIDEMIC
+        .run_in(&folder, "--people 9 --csv a --cases b")
+        .success();
     let expected = read("a") + &read("b") + &apart.stdout;
 
     let twice = "--people 9 --csv /dev/stdout --cases /dev/stdout";
-    assert_eq!(run_in(&EPIDEMIC, &folder, twice).success().stdout, expected);
+    assert_eq!(EPIDEMIC.run_in(&folder, twice).success().stdout, expected);
     redirected(twice).success();
     assert_eq!(read("out"), expected);
     redirected("--people 9 --csv out").assert_refused("`--csv out` and standard output");
@@ -184,7 +184,9 @@ fn a_path_that_cannot_be_written_leaves_no_other_output_behind() {
     let before = contents(folder.path());
     for path in ["absent/report", "loop"] {
         let options = format!("--people 9 --save a --csv b --cases file --report {path}");
-        run_in(&EPIDEMIC, &folder, &options).assert_refused(&format!("cannot write {path}"));
+        EPIDEMIC
+            .run_in(&folder, &options)
+            .assert_refused(&format!("cannot write {path}"));
         assert_eq!(contents(folder.path()), before);
     }
 }

@@ -23,9 +23,7 @@ impl Folder {
     }
 
     fn command(&self, options: &str) -> Command {
-        let mut command = MOLECULES.command();
-        (command.current_dir(&self.0)).args(options.split_whitespace());
-        command
+        MOLECULES.command_in(&self.0, options)
     }
 
     fn run(&self, options: &str) -> Run {

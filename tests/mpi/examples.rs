@@ -1,6 +1,6 @@
 //! The real `flocking` and `predator_prey` programs, as the ranks of a job.
 
-use crate::example::{Example, Run};
+use crate::example::Example;
 use crate::job::{Ended, Failure, Job, Scenario};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
@@ -100,11 +100,7 @@ impl<'a> Folder<'a> {
 
     /// The standard output of a run without `mpirun`.
     fn alone(&self, options: &str) -> String {
-        let mut command = self.1.command();
-        command.current_dir(&self.2);
-        Run::of(command.args(options.split_whitespace()))
-            .success()
-            .stdout
+        self.1.run_in(&self.2, options).success().stdout
     }
 
     /// Reads a file, and removes it.

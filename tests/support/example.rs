@@ -55,6 +55,17 @@ impl Example {
         Run::of(self.command().args(arguments))
     }
 
+    /// A process that will run in `folder`. The options are split at white space.
+    pub fn command_in(&self, folder: &impl AsRef<Path>, options: &str) -> Command {
+        let mut command = self.command();
+        command.current_dir(folder).args(options.split_whitespace());
+        command
+    }
+
+    pub fn run_in(&self, folder: impl AsRef<Path>, options: &str) -> Run {
+        Run::of(&mut self.command_in(&folder, options))
+    }
+
     /// Asserts that each line `options => output` of `pins` holds at 1, 2 and 8 threads. The output's
     /// lines are joined by `; `, and the options name files in `tests/fixtures`.
     pub fn assert_prints(&self, pins: &str) {
@@ -64,8 +75,7 @@ impl Example {
         for line in lines {
             let (options, pinned) = line.split_once(" => ").expect("options => output");
             for threads in ["1", "2", "8"] {
-                let mut command = self.command();
-                command.current_dir(&fixtures).args(options.split(' '));
+                let mut command = self.command_in(&fixtures, options);
                 let run = Run::of(command.args(["--threads", threads])).success();
                 let printed = Vec::from_iter(run.stdout.lines()).join("; ");
                 assert_eq!(printed, pinned, "{options} --threads {threads}");
