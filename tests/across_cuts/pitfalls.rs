@@ -48,14 +48,13 @@ fn swap_ranks(sim: &mut Patches) -> Result<(), Error> {
     sim.move_patches(|patch| (patch + 1) % ranks)
 }
 
-/// A refusal will do, if it comes on one rank as on two.
 #[track_caller]
 fn assert_same_on_one_rank_and_two<T: Debug + PartialEq + Send>(
     run: fn(&Ranks) -> Result<T, Error>,
 ) {
     let on = |count| {
         let results = Ranks::on_threads(count, |ranks| run(&ranks).map_err(|it| it.to_string()));
-        results.unwrap().swap_remove(0)
+        results.unwrap().swap_remove(0).unwrap()
     };
     assert_eq!(on(1), on(2));
 }
