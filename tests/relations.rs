@@ -159,8 +159,8 @@ fn a_cascade_that_handlers_never_let_end_is_finished_and_reported() -> Result<()
     );
     let world = sim.world_mut();
     assert!(world.is_empty());
-    // Each call made two links, and the last went past the limit.
-    assert_eq!(*world.resource::<usize>()?, 100_004 / 2 + 1);
+    // There was one link, and each call made two more. The last call went past the limit.
+    assert_eq!(*world.resource::<usize>()?, 100_004 / 2);
 
     // The handler is still subscribed.
     let child = rope(world, 1)[1];
